@@ -1,0 +1,22 @@
+#ifndef ZKGATE_PROTO_DURATIONS_H_
+#define ZKGATE_PROTO_DURATIONS_H_
+
+#include "absl/time/time.h"
+#include "google/protobuf/duration.pb.h"
+
+namespace zkgate {
+
+// Saturates at infinity.
+inline absl::Duration FromProto(const google::protobuf::Duration& duration) {
+  return absl::Seconds(duration.seconds()) + absl::Nanoseconds(duration.nanos());
+}
+
+// `duration` must be finite.
+inline void ToProto(absl::Duration duration, google::protobuf::Duration* out) {
+  out->set_seconds(absl::IDivDuration(duration, absl::Seconds(1), &duration));
+  out->set_nanos(static_cast<int32_t>(absl::ToInt64Nanoseconds(duration)));
+}
+
+}  // namespace zkgate
+
+#endif  // ZKGATE_PROTO_DURATIONS_H_

@@ -1,0 +1,57 @@
+#ifndef ZKGATE_SERVER_CORE_GATEWAY_H_
+#define ZKGATE_SERVER_CORE_GATEWAY_H_
+
+#include <memory>
+#include <string>
+
+#include "absl/strings/string_view.h"
+#include "absl/time/time.h"
+#include "server/core/options.h"
+#include "server/core/ports.h"
+
+namespace zkgate::core {
+
+// The whole gateway as a state machine with no I/O, thread or clock of its own. The same events,
+// times and random numbers always give the same effects.
+//
+// A driver makes one call at a time, in this cycle: take an event, Advance to a time read after
+// that, deliver the event, and Flush before it goes to sleep.
+class Gateway {
+ public:
+  Gateway(Options options, Ports ports, absl::Time now);
+  // Has no effect on the ports: sessions are left to expire, as after a crash.
+  ~Gateway();
+
+  // Moves the monotonic clock and runs the timers that are due.
+  void Advance(absl::Time now);
+  // Sends ZooKeeper what has queued up. The more events between flushes, the larger the batches.
+  void Flush();
+  // When Advance and Flush are next needed, if no event comes first.
+  absl::Time NextDeadline() const;
+
+  ZooKeeperEvents& zookeeper_events();
+
+  // `method` is gRPC's path, such as "/zkgate.v1.Coordination/Lock". Streams that share a
+  // connection share `peer`.
+  void OnOpen(StreamId stream, absl::string_view method, const std::string& peer);
+  void OnRequest(StreamId stream, absl::string_view bytes);
+  void OnHalfClose(StreamId stream);
+  void OnWritten(StreamId stream);
+  // The stream is over, whoever ended it. Comes exactly once for each OnOpen.
+  void OnClosed(StreamId stream);
+
+  // True while ZooKeeper answers and the gateway is not draining.
+  bool ready() const;
+
+  // Moves clients away, waits out every promise, and then closes the sessions.
+  void Drain();
+  bool drained() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_GATEWAY_H_

@@ -1,0 +1,36 @@
+#ifndef ZKGATE_SERVER_CORE_OPTIONS_H_
+#define ZKGATE_SERVER_CORE_OPTIONS_H_
+
+#include <cstddef>
+#include <string>
+
+#include "absl/time/time.h"
+
+namespace zkgate::core {
+
+// The core's settings. Each is the flag of the same name, and runtime/flags.cc describes them.
+struct Options {
+  std::string chroot;  // From --zookeeper; empty for none.
+  std::string lock_root = "/locks";
+  std::string service_root = "/services";
+  std::string gateway_root = "/zkgate";
+
+  absl::Duration session_timeout = absl::Seconds(30);
+  absl::Duration zookeeper_tick = absl::Seconds(2);
+  absl::Duration drain_timeout = absl::Seconds(5);
+  absl::Duration heartbeat = absl::Seconds(15);
+
+  size_t max_streams = 200'000;
+  size_t max_streams_per_connection = 100'000;
+  size_t max_sessions = 32;
+  size_t max_session_bytes = size_t{512} << 10;
+  size_t max_name_bytes = 1024;
+  size_t max_payload_bytes = size_t{16} << 10;
+  size_t max_node_bytes = 1'000'000;
+  size_t max_children = 100'000;
+  size_t max_in_flight = 256;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_OPTIONS_H_
