@@ -1,0 +1,109 @@
+#ifndef ZKGATE_CLIENT_SRC_LOCK_MACHINE_H_
+#define ZKGATE_CLIENT_SRC_LOCK_MACHINE_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "client/src/leased_machine.h"
+#include "zkgate/v1/coordination.pb.h"
+
+namespace zkgate::client::internal {
+
+struct ClaimSpec {
+  std::string name;
+  v1::LockMode mode = v1::LOCK_MODE_EXCLUSIVE;
+  uint32_t permits = 0;
+  std::string owner = {};
+  absl::Duration wait_timeout = absl::InfiniteDuration();
+  // Zero for no lease.
+  absl::Duration lease = absl::Seconds(10);
+  // Tries each gateway once, whatever Timing::retry_for says.
+  bool fail_fast = false;
+};
+
+// One claim after another, on a stream that is kept between them. Re-entry is counted by the
+// caller, so the gateway's hold count is at most one.
+class LockMachine final : public LeasedMachine {
+ public:
+  enum class Phase {
+    kIdle,       // No claim.
+    kAcquiring,  // No gateway has given the claim a place yet.
+    kWaiting,
+    kHeld,
+    kSuspended,
+    kReleasing,  // Work has stopped, and the gateway has not confirmed the release.
+    kFailed,     // No claim: it was never granted, and status() says why.
+    kLost,       // No claim: it was held, and status() says why it is not.
+  };
+
+  explicit LockMachine(Link& link, const Timing& timing = {});
+
+  // True with no claim, and once a holder's release has been sent: the next acquire follows it.
+  bool CanAcquire() const;
+  // Requires CanAcquire.
+  void Acquire(absl::Time now, ClaimSpec spec);
+  // Releases or withdraws; with no claim it does nothing. During a resume the release is sent once
+  // that has been answered, because sending it drops the token.
+  void Release(absl::Time now);
+
+  // The one test of whether the holder may work.
+  bool MayWork(absl::Time now) const { return phase_ == Phase::kHeld && now < stop_by_; }
+
+  Phase phase() const { return phase_; }
+  const absl::Status& status() const { return status_; }
+  // Infinite without a lease.
+  absl::Time stop_by() const { return stop_by_; }
+  int64_t fencing_token() const { return fencing_token_; }
+  uint32_t position() const { return position_; }
+  bool revoked() const { return revoked_; }
+  using LeasedMachine::lease;
+  // How often this claim lost its place and joined the queue again.
+  int places_lost() const { return places_lost_; }
+
+ private:
+  void SendOpening(absl::Time now) override;
+  void SendRenew(absl::Time now) override;
+  bool Read(absl::Time now, absl::string_view bytes) override;
+  void OnBroken(absl::Time now, const absl::Status& status) override;
+  void Expire(absl::Time now) override;
+  absl::Time NextExpiry() const override;
+
+  void ReadClaim(absl::Time now, absl::Time sent);
+  void ReadPromise(absl::Time now, absl::Time sent);
+  void ReadGrant(absl::Time now, absl::Time sent);
+  void OnWaiterBroken(absl::Time now, const absl::Status& status);
+  void SendRelease(absl::Time now);
+  void End(Phase phase, absl::Status status);
+  bool holding() const { return phase_ == Phase::kHeld || phase_ == Phase::kSuspended; }
+  bool seeking() const { return phase_ == Phase::kAcquiring || phase_ == Phase::kWaiting; }
+
+  ClaimSpec spec_;
+  Phase phase_ = Phase::kIdle;
+  absl::Status status_;
+  std::string token_;
+  int64_t fencing_token_ = 0;
+  uint32_t position_ = 0;
+  bool revoked_ = false;
+  int places_lost_ = 0;
+  // Zero until the release has been sent.
+  uint64_t release_id_ = 0;
+
+  absl::Time stop_by_ = absl::InfinitePast();
+  absl::Time wait_until_;
+  // When a claim that is not held stops trying gateways.
+  absl::Time give_up_at_;
+  // After LOST, how long the status that names the cause is awaited.
+  absl::Time cause_due_ = absl::InfiniteFuture();
+  absl::Time idle_until_;
+
+  // Kept for their buffers.
+  v1::LockRequest acquire_;
+  v1::LockRequest release_;
+  v1::LockResponse response_;
+};
+
+}  // namespace zkgate::client::internal
+
+#endif  // ZKGATE_CLIENT_SRC_LOCK_MACHINE_H_

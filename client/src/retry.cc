@@ -1,0 +1,37 @@
+#include "client/src/retry.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "proto/errors.h"
+
+namespace zkgate::client::internal {
+
+bool IsTransient(const absl::Status& status) {
+  if (absl::IsUnavailable(status)) return true;
+  if (ReasonOf(status) != v1::ERROR_REASON_UNSPECIFIED) return false;
+  // How gRPC reports a stream that a proxy reset, timed out or ended early.
+  return status.ok() || absl::IsCancelled(status) || absl::IsInternal(status) ||
+         absl::IsUnknown(status) || absl::IsDeadlineExceeded(status);
+}
+
+absl::Status Unanswered(absl::Duration waited) {
+  return absl::UnavailableError(absl::StrCat(
+      "no answer within ", absl::FormatDuration(absl::Trunc(waited, absl::Milliseconds(1)))));
+}
+
+absl::Status Unreadable() { return absl::UnavailableError("the answer could not be read"); }
+
+absl::Time Retry::Fail(absl::Time now, absl::Duration longest_pause) {
+  const size_t gateways = link_.GatewayCount();
+  if (++failures_ <= gateways) return now;
+  const size_t rounds = std::min<size_t>((failures_ - 1) / gateways, 16);
+  const absl::Duration pause = std::min(absl::Milliseconds(20) * (1 << rounds), longest_pause);
+  return now + pause * static_cast<int64_t>(500 + link_.Random() % 501) / 1000;
+}
+
+bool Retry::Exhausted(absl::Time now, absl::Time give_up_at) const {
+  return failures_ >= link_.GatewayCount() && now >= give_up_at;
+}
+
+}  // namespace zkgate::client::internal
