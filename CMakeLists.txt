@@ -14,6 +14,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Werror)
 
+option(ZKGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(ZKGATE_FUZZ "Build the fuzzers, with sanitizers; needs Clang" OFF)
+if(ZKGATE_SANITIZE OR ZKGATE_FUZZ)
+  set(sanitizers -fsanitize=address,undefined $<$<BOOL:${ZKGATE_FUZZ}>:-fsanitize=fuzzer-no-link>)
+  # Sanitizers make GCC see uninitialised values in the standard library.
+  add_compile_options(${sanitizers} -fno-sanitize-recover=all -O1 -g1 -fno-omit-frame-pointer
+                      $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+  add_link_options(${sanitizers})
+endif()
+
 find_package(Threads REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(gRPC CONFIG REQUIRED)

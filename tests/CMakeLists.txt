@@ -29,6 +29,16 @@ function(zkgate_add_test name)
   endforeach()
 endfunction()
 
+# Sets `result` to a Java class path with the named jars.
+function(zkgate_class_path result)
+  foreach(jar IN LISTS ARGN)
+    find_file(JAR_${jar} ${jar} PATH_SUFFIXES share/java REQUIRED)
+    list(APPEND paths ${JAR_${jar}})
+  endforeach()
+  list(JOIN paths : ${result})
+  return(PROPAGATE ${result})
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH folder)

@@ -1,11 +1,10 @@
 find_library(ZOOKEEPER_ST_LIBRARY zookeeper_st REQUIRED)
-find_file(ZOOKEEPER_JAR zookeeper.jar PATH_SUFFIXES share/java REQUIRED)
-find_file(SLF4J_SIMPLE_JAR slf4j-simple.jar PATH_SUFFIXES share/java REQUIRED)
+file(STRINGS zookeeper_jars.txt jars REGEX "^[^#]")
+zkgate_class_path(class_path ${jars})
 
 add_library(zkgate_test_support files.cc gateway.cc native_client.cc process.cc proxy.cc rpc.cc
                                 sockets.cc streams.cc wait.cc zookeeper.cc)
-target_compile_definitions(
-  zkgate_test_support PRIVATE ZKGATE_ZOOKEEPER_CLASS_PATH="${ZOOKEEPER_JAR}:${SLF4J_SIMPLE_JAR}")
+target_compile_definitions(zkgate_test_support PRIVATE ZKGATE_ZOOKEEPER_CLASS_PATH="${class_path}")
 target_link_libraries(zkgate_test_support PUBLIC zkgate_grpc absl::str_format absl::synchronization
                       PRIVATE GTest::gtest ${ZOOKEEPER_ST_LIBRARY})
 set_target_properties(zkgate_test_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
