@@ -89,8 +89,8 @@ class LeasedMachine : public Machine {
   void DropCandidate();
   void FailCandidate(absl::Time now);
   void Ended(absl::Time now, const absl::Status& status);
+  void Redial(absl::Time now);
   absl::Duration AnswerTimeout() const;
-  absl::Duration LongestPause() const;
   absl::Time AnswerDeadline() const;
   absl::Time RenewalTime() const;
 
@@ -111,6 +111,7 @@ class LeasedMachine : public Machine {
   absl::Time settled_at_;
   absl::Duration lease_;
   absl::Duration renew_every_;
+  absl::Time renewed_at_;
 
   uint64_t last_id_ = 0;
   Sent answered_;

@@ -48,6 +48,8 @@ class LockMachine final : public LeasedMachine {
   // that has been answered, because sending it drops the token.
   void Release(absl::Time now);
 
+  bool Finishing() const override { return phase_ == Phase::kReleasing; }
+
   // The one test of whether the holder may work.
   bool MayWork(absl::Time now) const { return phase_ == Phase::kHeld && now < stop_by_; }
 
@@ -87,6 +89,8 @@ class LockMachine final : public LeasedMachine {
   uint32_t position_ = 0;
   bool revoked_ = false;
   int places_lost_ = 0;
+  // The acquire went out on a stream that was kept, and may have been dead for a while.
+  bool on_kept_stream_ = false;
   // Zero until the release has been sent.
   uint64_t release_id_ = 0;
 

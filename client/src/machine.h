@@ -57,6 +57,9 @@ class Machine {
   virtual void Advance(absl::Time now) = 0;
   // When Advance is next needed, if no event comes first. May be absl::InfiniteFuture().
   virtual absl::Time NextDeadline() const = 0;
+
+  // True while it is giving something back, which is worth waiting for before the process exits.
+  virtual bool Finishing() const { return false; }
 };
 
 // ClientOptions describes the durations.

@@ -43,6 +43,8 @@ class RegistrationMachine final : public LeasedMachine {
   // During a resume the leave is sent once that has been answered.
   void Leave(absl::Time now);
 
+  bool Finishing() const override { return phase_ == Phase::kLeaving; }
+
   Phase phase() const { return phase_; }
   bool joined() const { return phase_ == Phase::kRegistered || phase_ == Phase::kSuspended; }
   const absl::Status& status() const { return status_; }
@@ -65,6 +67,7 @@ class RegistrationMachine final : public LeasedMachine {
   absl::Time NextExpiry() const override;
 
   void ReadMember(absl::Time now, absl::Time sent, const v1::RegisterResponse& response);
+  void SendUpdate(absl::Time now);
   void SendLeave(absl::Time now);
   void End(Phase phase, absl::Status status);
 
@@ -79,7 +82,7 @@ class RegistrationMachine final : public LeasedMachine {
 
   bool updating_ = false;
   absl::Status update_status_;
-  // The request that carries `spec_.member` on the trusted stream.
+  // The request that carries `spec_.member` on the trusted stream; zero if none has yet.
   uint64_t member_request_ = 0;
   bool leave_sent_ = false;
 

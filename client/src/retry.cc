@@ -15,6 +15,11 @@ bool IsTransient(const absl::Status& status) {
          absl::IsUnknown(status) || absl::IsDeadlineExceeded(status);
 }
 
+absl::Status AsUnavailable(const absl::Status& status) {
+  if (absl::IsUnavailable(status)) return status;
+  return absl::UnavailableError(status.ok() ? "the stream ended early" : status.ToString());
+}
+
 absl::Status Unanswered(absl::Duration waited) {
   return absl::UnavailableError(absl::StrCat(
       "no answer within ", absl::FormatDuration(absl::Trunc(waited, absl::Milliseconds(1)))));
@@ -23,15 +28,17 @@ absl::Status Unanswered(absl::Duration waited) {
 absl::Status Unreadable() { return absl::UnavailableError("the answer could not be read"); }
 
 absl::Time Retry::Fail(absl::Time now, absl::Duration longest_pause) {
-  const size_t gateways = link_.GatewayCount();
-  if (++failures_ <= gateways) return now;
-  const size_t rounds = std::min<size_t>((failures_ - 1) / gateways, 16);
-  const absl::Duration pause = std::min(absl::Milliseconds(20) * (1 << rounds), longest_pause);
+  if (++failures_ <= link_.GatewayCount()) return now;
+  const absl::Duration pause = std::min(absl::Milliseconds(20) * (1 << rounds()), longest_pause);
   return now + pause * static_cast<int64_t>(500 + link_.Random() % 501) / 1000;
 }
 
+int Retry::rounds() const {
+  return static_cast<int>(std::min<size_t>(failures_ / link_.GatewayCount(), 16));
+}
+
 bool Retry::Exhausted(absl::Time now, absl::Time give_up_at) const {
-  return failures_ >= link_.GatewayCount() && now >= give_up_at;
+  return rounds() > 0 && now >= give_up_at;
 }
 
 }  // namespace zkgate::client::internal

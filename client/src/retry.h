@@ -12,6 +12,9 @@ namespace zkgate::client::internal {
 // Whether another attempt, or another gateway, may do better.
 bool IsTransient(const absl::Status& status);
 
+// How the last failed attempt is reported, so that a proxy's timeout cannot pass for a busy lock.
+absl::Status AsUnavailable(const absl::Status& status);
+
 // What an attempt fails with when its gateway is silent.
 absl::Status Unanswered(absl::Duration waited);
 
@@ -28,6 +31,9 @@ class Retry {
 
   // Counts a failure, and returns when to try again: at most `longest_pause` from now.
   absl::Time Fail(absl::Time now, absl::Duration longest_pause);
+
+  // How many times every gateway has failed since Reset.
+  int rounds() const;
 
   // Whether every gateway has had its turn since Reset, and `give_up_at` has come.
   bool Exhausted(absl::Time now, absl::Time give_up_at) const;

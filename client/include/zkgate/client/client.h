@@ -46,7 +46,8 @@ struct ClientOptions {
   absl::Duration retry_for = absl::Seconds(3);
   // A watch that has had no heartbeat for this long moves to another gateway.
   absl::Duration silence_timeout = absl::Seconds(25);
-  // Replaces DNS: gives the IP:PORT addresses behind one HOST:PORT of `gateways`.
+  // Replaces DNS: gives the IP:PORT addresses behind one HOST:PORT of `gateways`. It runs on a
+  // thread that nothing waits for, so it must own whatever it uses.
   std::function<std::vector<std::string>(const std::string& name)> resolver = nullptr;
 };
 
