@@ -54,6 +54,7 @@ class LockMachine final : public LeasedMachine {
   bool MayWork(absl::Time now) const { return phase_ == Phase::kHeld && now < stop_by_; }
 
   Phase phase() const { return phase_; }
+  bool seeking() const { return phase_ == Phase::kAcquiring || phase_ == Phase::kWaiting; }
   const absl::Status& status() const { return status_; }
   // Infinite without a lease.
   absl::Time stop_by() const { return stop_by_; }
@@ -79,7 +80,6 @@ class LockMachine final : public LeasedMachine {
   void SendRelease(absl::Time now);
   void End(Phase phase, absl::Status status);
   bool holding() const { return phase_ == Phase::kHeld || phase_ == Phase::kSuspended; }
-  bool seeking() const { return phase_ == Phase::kAcquiring || phase_ == Phase::kWaiting; }
 
   ClaimSpec spec_;
   Phase phase_ = Phase::kIdle;

@@ -65,7 +65,7 @@ struct RevokeOptions {
 class Client {
  public:
   // Checks the options and looks the names up. Connections are made when first needed.
-  static absl::StatusOr<Client> Connect(ClientOptions options = {});
+  static absl::StatusOr<Client> Connect(const ClientOptions& options = {});
 
   absl::StatusOr<v1::ListMembersResponse> ListMembers(const std::string& service) const;
   // The services that have members, sorted.

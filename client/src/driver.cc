@@ -1,0 +1,118 @@
+#include "client/src/driver.h"
+
+#include <algorithm>
+#include <random>
+
+#include "client/src/clock.h"
+#include "client/src/loop.h"
+#include "client/src/runtime.h"
+#include "client/src/stream.h"
+
+namespace zkgate::client::internal {
+
+void Driver::Step(absl::FunctionRef<void(absl::Time now)> step) {
+  std::unique_lock lock(mutex_);
+  step(Now());
+  if (observer_) observer_();
+  UpdateTimer();
+  const bool wake = std::ranges::any_of(awaited_, [](const auto* done) { return (*done)(); });
+  const auto unflushed = std::exchange(unflushed_, {});
+  lock.unlock();
+  for (const std::shared_ptr<Stream>& stream : unflushed) stream->Flush();
+  if (wake) woken_.notify_all();
+}
+
+bool Driver::Await(absl::FunctionRef<bool()> done, const std::stop_token& cancel,
+                   absl::Time deadline) {
+  const std::stop_callback on_cancel(cancel, [this] {
+    const std::lock_guard lock(mutex_);
+    woken_.notify_all();
+  });
+  const auto over = [&] { return done() || cancel.stop_requested(); };
+  std::unique_lock lock(mutex_);
+  awaited_.push_back(&done);
+  if (deadline == absl::InfiniteFuture()) {
+    woken_.wait(lock, over);
+  } else {
+    woken_.wait_for(lock, absl::ToChronoNanoseconds(deadline - Now()), over);
+  }
+  std::erase(awaited_, &done);
+  return done();
+}
+
+bool Driver::IsAvoided(StreamId stream) const {
+  const std::shared_ptr<Stream> found = Find(stream);
+  return found != nullptr && found->connection().avoided;
+}
+
+void Driver::AwaitFinish(absl::Time deadline) {
+  Await([this] { return !driven().Finishing(); }, {}, deadline);
+}
+
+void Driver::OnConnected(StreamId stream) {
+  Step([&](absl::Time now) { driven().OnConnected(now, stream); });
+}
+
+void Driver::OnResponse(StreamId stream, absl::string_view bytes) {
+  runtime_.NoteAnswer();
+  Step([&](absl::Time now) { driven().OnResponse(now, stream, bytes); });
+}
+
+void Driver::OnClosed(StreamId stream, const absl::Status& status) {
+  Step([&](absl::Time now) {
+    driven().OnClosed(now, stream, status);
+    Forget(stream);
+  });
+}
+
+void Driver::OnTimer(absl::Time at) {
+  Step([&](absl::Time now) {
+    if (timer_ == at) timer_ = absl::InfiniteFuture();
+    driven().Advance(now);
+  });
+}
+
+StreamId Driver::Open(absl::string_view method) {
+  streams_.push_back(std::make_shared<Stream>(runtime_.loop(), runtime_.gateways().Pick(),
+                                              shared_from_this(), ++last_stream_));
+  streams_.back()->Start(method);
+  return last_stream_;
+}
+
+void Driver::Send(StreamId stream, const google::protobuf::MessageLite& request) {
+  unflushed_.emplace_back(Find(stream))->Queue(request);
+}
+
+void Driver::HalfClose(StreamId stream) { unflushed_.emplace_back(Find(stream))->QueueHalfClose(); }
+
+void Driver::Close(StreamId stream) {
+  Find(stream)->Cancel();
+  Forget(stream);
+}
+
+void Driver::Avoid(StreamId stream) { runtime_.gateways().Avoid(Find(stream)->connection()); }
+
+size_t Driver::GatewayCount() const { return runtime_.gateways().size(); }
+
+uint64_t Driver::Random() {
+  thread_local std::minstd_rand random(std::random_device{}());
+  return random();
+}
+
+std::shared_ptr<Stream> Driver::Find(StreamId stream) const {
+  const auto found = std::ranges::find(streams_, stream, &Stream::id);
+  return found == streams_.end() ? nullptr : *found;
+}
+
+void Driver::Forget(StreamId stream) {
+  std::erase_if(streams_, [stream](const auto& known) { return known->id() == stream; });
+}
+
+// A timer that is early is left to fire and be set again, so a quick lock cycle never touches it.
+void Driver::UpdateTimer() {
+  const absl::Time next = driven().NextDeadline();
+  if (next == timer_ || (next > timer_ && next != absl::InfiniteFuture())) return;
+  runtime_.loop().MoveTimer(shared_from_this(), std::exchange(timer_, next), next);
+}
+
+}  // namespace zkgate::client::internal

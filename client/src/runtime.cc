@@ -1,0 +1,123 @@
+#include "client/src/runtime.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/src/addresses.h"
+#include "client/src/clock.h"
+#include "client/src/gateways.h"
+#include "client/src/lock_machine.h"
+#include "client/src/loop.h"
+#include "google/protobuf/stubs/common.h"
+#include "proto/errors.h"
+
+namespace zkgate::client::internal {
+namespace {
+
+constexpr absl::Duration kDay = absl::Hours(24);
+
+absl::Status CheckLease(absl::Duration lease) {
+  if (lease == absl::ZeroDuration() || (lease >= absl::Milliseconds(100) && lease <= kDay)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(absl::StrCat(
+      "lease must be from 100ms to 24h, or 0 for none, not ", absl::FormatDuration(lease)));
+}
+
+absl::Status CheckOptions(const ClientOptions& options) {
+  if (options.connections < 1 || options.connections > 1024) {
+    return absl::InvalidArgumentError("connections must be from 1 to 1024");
+  }
+  for (const auto& [name, timeout] : {std::pair("answer_timeout", options.answer_timeout),
+                                      std::pair("silence_timeout", options.silence_timeout)}) {
+    if (timeout < absl::Milliseconds(1) || timeout > kDay) {
+      return absl::InvalidArgumentError(absl::StrCat(name, " must be from 1ms to 24h"));
+    }
+  }
+  return CheckLease(options.lease);
+}
+
+}  // namespace
+
+absl::Status CheckText(absl::string_view field, absl::string_view text) {
+  if (google::protobuf::internal::IsStructurallyValidUTF8(text.data(),
+                                                          static_cast<int>(text.size()))) {
+    return absl::OkStatus();
+  }
+  return Error(absl::StatusCode::kInvalidArgument, v1::ERROR_REASON_BAD_FIELD,
+               absl::StrCat(field, " must be UTF-8"));
+}
+
+absl::StatusOr<std::shared_ptr<Runtime>> Runtime::Create(const ClientOptions& options) {
+  if (absl::Status status = CheckOptions(options); !status.ok()) return status;
+  const absl::StatusOr<std::vector<std::string>> names = ParseGateways(options.gateways);
+  if (!names.ok()) return names.status();
+  std::string list = absl::StrJoin(*names, ",");
+  auto gateways = std::make_shared<Gateways>(*names, options.resolver, options.connections);
+  if (!gateways->Resolve(options.answer_timeout)) {
+    return absl::UnavailableError(
+        absl::StrCat("no address found for the gateway ", list, ": check the name, and DNS"));
+  }
+  return std::make_shared<Runtime>(options, std::move(list), std::move(gateways));
+}
+
+Runtime::Runtime(const ClientOptions& options, std::string names,
+                 std::shared_ptr<Gateways> gateways)
+    : lease_(options.lease),
+      timing_{options.answer_timeout, options.retry_for, options.silence_timeout},
+      names_(std::move(names)),
+      gateways_(std::move(gateways)),
+      loop_(std::make_unique<Loop>()) {}
+
+Runtime::~Runtime() {
+  const absl::Time deadline = Now() + timing_.answer_timeout;
+  for (const auto& driver : loop_->DriversWithTimers()) driver->AwaitFinish(deadline);
+  loop_->Stop();
+  gateways_->Close();
+}
+
+absl::Status Runtime::RunUnary(const UnarySpec& spec, const google::protobuf::MessageLite& request,
+                               google::protobuf::MessageLite& response,
+                               const std::stop_token& cancel) {
+  if (cancel.stop_requested()) return absl::CancelledError("the call was cancelled");
+  const auto call = std::make_shared<Call<UnaryMachine>>(*this, spec, timing_);
+  UnaryMachine& machine = call->machine();
+  call->Step([&](absl::Time now) { machine.Start(now, request, response, fail_fast()); });
+  if (!call->Await([&] { return machine.done(); }, cancel)) {
+    call->Step([&](absl::Time /*now*/) { machine.Cancel(); });
+  }
+  return Explain(call->Read([&] { return machine.status(); }));
+}
+
+std::shared_ptr<Call<LockMachine>> Runtime::TakeLockCall() {
+  const std::lock_guard lock(mutex_);
+  while (!spare_lock_calls_.empty()) {
+    std::shared_ptr<Call<LockMachine>> call = spare_lock_calls_.back().lock();
+    spare_lock_calls_.pop_back();
+    if (call != nullptr) return call;
+  }
+  return std::make_shared<Call<LockMachine>>(*this, timing_);
+}
+
+void Runtime::GiveBack(const std::shared_ptr<Call<LockMachine>>& call) {
+  const std::lock_guard lock(mutex_);
+  spare_lock_calls_.push_back(call);
+}
+
+absl::StatusOr<absl::Duration> Runtime::Lease(std::optional<absl::Duration> wanted) const {
+  if (!wanted) return lease_;
+  if (absl::Status status = CheckLease(*wanted); !status.ok()) return status;
+  return *wanted;
+}
+
+absl::Status Runtime::Explain(const absl::Status& status) const {
+  if (!absl::IsUnavailable(status) || ReasonOf(status) != v1::ERROR_REASON_UNSPECIFIED) {
+    return status;
+  }
+  return absl::UnavailableError(absl::StrCat("no gateway answers at ", names_,
+                                             ": check the address, and that zkgate is running (",
+                                             status.message(), ")"));
+}
+
+}  // namespace zkgate::client::internal

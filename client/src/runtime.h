@@ -1,0 +1,88 @@
+// What the copies of a Client and its handles share. A new kind of call needs only this header:
+// Runtime::Unary for one answer, watcher.h for a live view, or a Call of its own machine.
+
+#ifndef ZKGATE_CLIENT_SRC_RUNTIME_H_
+#define ZKGATE_CLIENT_SRC_RUNTIME_H_
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "client/src/callbacks.h"
+#include "client/src/driver.h"
+#include "client/src/unary_machine.h"
+#include "zkgate/client/client.h"
+
+namespace zkgate::client::internal {
+
+class Gateways;
+class LockMachine;
+class Loop;
+
+// Protobuf's strings must be UTF-8, and a gateway could not say which field was not.
+absl::Status CheckText(absl::string_view field, absl::string_view text);
+
+class Runtime {
+ public:
+  static absl::StatusOr<std::shared_ptr<Runtime>> Create(const ClientOptions& options);
+
+  Runtime(const ClientOptions& options, std::string names, std::shared_ptr<Gateways> gateways);
+  ~Runtime();
+
+  // Makes one call, with failover, and blocks until it is over.
+  template <typename Response>
+  absl::StatusOr<Response> Unary(const UnarySpec& spec,
+                                 const google::protobuf::MessageLite& request,
+                                 const std::stop_token& cancel = {}) {
+    Response response;
+    if (absl::Status status = RunUnary(spec, request, response, cancel); !status.ok()) {
+      return status;
+    }
+    return response;
+  }
+
+  // A lock machine that can acquire: the one most recently given back, or a new one.
+  std::shared_ptr<Call<LockMachine>> TakeLockCall();
+  void GiveBack(const std::shared_ptr<Call<LockMachine>>& call);
+
+  // The lease to ask for: the override if there is one.
+  absl::StatusOr<absl::Duration> Lease(std::optional<absl::Duration> wanted) const;
+
+  // Adds what to do about it to an error that says that no gateway answered.
+  absl::Status Explain(const absl::Status& status) const;
+
+  // True until a gateway has answered: before that, a failure is more likely a wrong address than
+  // a restart.
+  bool fail_fast() const { return !answered_; }
+  void NoteAnswer() { answered_.store(true, std::memory_order_relaxed); }
+
+  const Timing& timing() const { return timing_; }
+  Gateways& gateways() { return *gateways_; }
+  CallbackPool& callbacks() { return callbacks_; }
+  Loop& loop() { return *loop_; }
+
+ private:
+  absl::Status RunUnary(const UnarySpec& spec, const google::protobuf::MessageLite& request,
+                        google::protobuf::MessageLite& response, const std::stop_token& cancel);
+
+  const absl::Duration lease_;
+  const Timing timing_;
+  const std::string names_;
+  const std::shared_ptr<Gateways> gateways_;
+  std::atomic<bool> answered_ = false;
+  CallbackPool callbacks_;
+  const std::unique_ptr<Loop> loop_;
+
+  std::mutex mutex_;
+  // Each lives for as long as its stream.
+  std::vector<std::weak_ptr<Call<LockMachine>>> spare_lock_calls_;
+};
+
+}  // namespace zkgate::client::internal
+
+#endif  // ZKGATE_CLIENT_SRC_RUNTIME_H_
