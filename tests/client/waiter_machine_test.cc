@@ -1,0 +1,126 @@
+#include "proto/durations.h"
+#include "tests/client/lock_machine_test.h"
+
+namespace zkgate::client::internal {
+namespace {
+
+TEST_F(LockMachineTest, AFirstCallTriesEachGatewayOnce) {
+  lock_.Acquire(now(), {.name = "a", .fail_fast = true});
+  End(1);
+  End(2, absl::DeadlineExceededError("a proxy's timeout"));
+  EXPECT_EQ(lock_.phase(), kFailed);
+  EXPECT_TRUE(absl::IsUnavailable(lock_.status())) << "it must not pass for a busy lock";
+}
+
+TEST_F(LockMachineTest, SilentGatewaysAreGivenUp) {
+  lock_.Acquire(now(), {"a"});
+  Pass(absl::Seconds(6));
+  EXPECT_TRUE(absl::IsUnavailable(lock_.status()));
+  EXPECT_EQ(newest(), 2U);
+}
+
+TEST_F(LockMachineTest, ARefusalIsReportedAndNotRepeated) {
+  const absl::Status busy = Error(absl::StatusCode::kDeadlineExceeded, v1::ERROR_REASON_BUSY, "b");
+  lock_.Acquire(now(), {.name = "a", .wait_timeout = absl::ZeroDuration()});
+  EXPECT_TRUE(Last(1).acquire().has_wait_timeout());
+  End(1, busy);
+  EXPECT_EQ(lock_.status(), busy);
+  EXPECT_FALSE(link_.stream(1).avoided);
+  EXPECT_EQ(newest(), 1U);
+}
+
+TEST_F(LockMachineTest, ATimedWaitWithoutZooKeeperEndsOnTime) {
+  lock_.Acquire(now(), {.name = "a", .wait_timeout = absl::Seconds(2)});
+  Pass(absl::Seconds(2));
+  End(1, Error(absl::StatusCode::kUnavailable, v1::ERROR_REASON_ZOOKEEPER_UNREACHABLE, "away"));
+  EXPECT_EQ(ReasonOf(lock_.status()), v1::ERROR_REASON_ZOOKEEPER_UNREACHABLE);
+}
+
+TEST_F(LockMachineTest, AWaiterResumesWithWhatIsLeftOfItsTimeout) {
+  lock_.Acquire(now(), {.name = "a", .wait_timeout = absl::Seconds(5)});
+  Answer(1, "WAITING", "position: 3");
+  EXPECT_EQ(lock_.position(), 3U);
+  Pass(absl::Seconds(2));
+  End(1);
+  EXPECT_EQ(Last(2).acquire().resume_token(), "t1");
+  EXPECT_EQ(Last(2).acquire().hold_count(), 0U);
+  EXPECT_EQ(FromProto(Last(2).acquire().wait_timeout()), absl::Seconds(3));
+}
+
+TEST_F(LockMachineTest, AWaiterThatLostItsPlaceJoinsTheQueueAgain) {
+  lock_.Acquire(now(), {"a"});
+  Answer(1, "WAITING");
+  Answer(1, "LOST");
+  EXPECT_EQ(Last(2).acquire().resume_token(), "");
+  EXPECT_EQ(lock_.places_lost(), 1);
+}
+
+TEST_F(LockMachineTest, AWaiterGivesUpWhenNoGatewayAnswersForALease) {
+  lock_.Acquire(now(), {"a"});
+  Answer(1, "WAITING");
+  End(1);
+  Pass(absl::Seconds(9));
+  EXPECT_EQ(lock_.phase(), kWaiting);
+  Pass(absl::Seconds(5));
+  EXPECT_TRUE(absl::IsUnavailable(lock_.status()));
+}
+
+TEST_F(LockMachineTest, AGrantThatIsNearlySpentWaitsForARenewal) {
+  lock_.Acquire(now(), {"a"});
+  link_.now += absl::Seconds(9);
+  Answer(1, "HELD");
+  EXPECT_FALSE(lock_.MayWork(now()));
+  ASSERT_TRUE(Last(1).has_renew());
+  Answer(1, "HELD");
+  EXPECT_TRUE(lock_.MayWork(now()));
+}
+
+TEST_F(LockMachineTest, TheNextClaimFollowsAReleaseAndTakesNoAnswerMeantForTheLast) {
+  Hold();
+  lock_.Release(now());
+  ASSERT_TRUE(lock_.CanAcquire());
+  lock_.Acquire(now(), {"b"});
+  EXPECT_EQ(Last(1).acquire().resume_token(), "");
+  Respond(1, R"(state: LOCK_STATE_HELD request_id: 1 fencing_token: 7 resume_token: "t1"
+                valid_for { seconds: 10 })");
+  Respond(1, "state: LOCK_STATE_RELEASED request_id: 2");
+  EXPECT_EQ(lock_.phase(), kAcquiring);
+  Answer(1, "HELD");
+  EXPECT_TRUE(lock_.MayWork(now()));
+}
+
+TEST_F(LockMachineTest, NoClaimFollowsAWithdrawalUntilItIsConfirmed) {
+  lock_.Acquire(now(), {"a"});
+  Answer(1, "WAITING");
+  lock_.Release(now());
+  Respond(1, R"(state: LOCK_STATE_HELD request_id: 1 fencing_token: 7 resume_token: "t1"
+                valid_for { seconds: 10 })");
+  EXPECT_FALSE(lock_.MayWork(now()));
+  EXPECT_FALSE(lock_.CanAcquire());
+  Answer(1, "RELEASED");
+  EXPECT_TRUE(lock_.CanAcquire());
+}
+
+TEST_F(LockMachineTest, AKeptStreamThatHadDiedCostsATryNothing) {
+  link_.gateways = 1;
+  Hold();
+  lock_.Release(now());
+  lock_.Acquire(now(), {.name = "a", .wait_timeout = absl::ZeroDuration()});
+  End(1);
+  Answer(2, "HELD");
+  EXPECT_TRUE(lock_.MayWork(now()));
+}
+
+TEST_F(LockMachineTest, AnIdleStreamIsClosedInTheEnd) {
+  Hold();
+  lock_.Release(now());
+  Answer(1, "RELEASED");
+  Pass(absl::Seconds(29));
+  EXPECT_FALSE(link_.stream(1).closed);
+  Pass(absl::Seconds(1));
+  EXPECT_TRUE(link_.stream(1).closed);
+  EXPECT_EQ(lock_.NextDeadline(), absl::InfiniteFuture());
+}
+
+}  // namespace
+}  // namespace zkgate::client::internal
