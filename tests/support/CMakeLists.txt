@@ -9,4 +9,7 @@ target_link_libraries(zkgate_test_support PUBLIC zkgate_grpc absl::str_format ab
                       PRIVATE GTest::gtest ${ZOOKEEPER_ST_LIBRARY})
 set_target_properties(zkgate_test_support PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
+add_executable(unleased_client unleased_client.cc)
+target_link_libraries(unleased_client PRIVATE zkgate_test_support)
+
 zkgate_add_test(support_test SOURCES support_test.cc LIBRARIES zkgate_test_support)

@@ -1,0 +1,11 @@
+find_package(nlohmann_json CONFIG REQUIRED)
+
+zkgate_add_test(
+  e2e_test
+  SOURCES bad_input_test.cc drain_test.cc fixture.cc inspect_test.cc lease_test.cc limits_test.cc
+          lock_nodes_test.cc lock_test.cc members_test.cc modes_test.cc outage_test.cc
+          resume_test.cc revoke_test.cc server_test.cc
+  LIBRARIES zkgate_test_support nlohmann_json::nlohmann_json
+  PROGRAMS unleased_client
+  SHARDS 2)
+set_target_properties(e2e_test PROPERTIES UNITY_BUILD ON)

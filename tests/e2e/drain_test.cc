@@ -1,0 +1,117 @@
+#include <csignal>
+
+#include "tests/e2e/fixture.h"
+
+namespace zkgate::test {
+namespace {
+
+using Drain = EndToEnd;
+
+constexpr char kPatientDrain[] = "--drain_timeout=2m";
+
+auto SentAway() { return FailsWith(kUnavailable, ERROR_REASON_DRAINING); }
+constexpr auto kIsDraining = [](const auto& response) { return response.draining(); };
+
+TEST_F(Drain, AnIdleGatewayExitsAndLeavesNoNode) {
+  Gateway& server = StartGateway({kPatientDrain});
+  Holder(Connect(server.address()), {.name = "a"}).Cancel();
+  EXPECT_EQ(server.Stop(), 0);
+  EXPECT_TRUE(ComesToHave("/zkgate", 0));
+  EXPECT_TRUE(ComesToHave("/locks", 0));
+}
+
+TEST_F(Drain, StreamsWithNothingToKeepAreSentAwayAndAHolderMayFinish) {
+  Gateway& server = StartGateway({kPatientDrain});
+  const Channel channel = Connect(server.address());
+  Holder idle(channel, {.name = "b"});
+  idle.Release();
+  idle.Await(LOCK_STATE_RELEASED);
+  Holder holder(channel, {.name = "a"});
+  Waiter waiter(channel, {.name = "a"});
+  MembersStream watcher(channel, "s");
+  watcher.Next();
+
+  server.process().Signal(SIGTERM);
+  EXPECT_EQ(holder.AwaitThat(kIsDraining).state(), LOCK_STATE_HELD);
+  EXPECT_THAT(idle.AwaitEnd(), SentAway());
+  EXPECT_THAT(waiter.AwaitEnd(), SentAway());
+  EXPECT_THAT(watcher.AwaitEnd(), SentAway());
+  EXPECT_FALSE(server.Ready());
+  EXPECT_EQ(RefusalOf(channel, AcquireRequest({.name = "c"})).code(), kUnavailable);
+
+  EXPECT_EQ(holder.State(), LOCK_STATE_HELD);
+  holder.Release();
+  holder.Await(LOCK_STATE_RELEASED);
+  EXPECT_EQ(server.process().Wait(), 0);
+}
+
+TEST_F(Drain, LeasedClientsMoveAndLoseNothing) {
+  Gateway& server = StartGateway({kPatientDrain});
+  const Channel channel = Connect(server.address());
+  Holder holder(channel, {.name = "a", .lease = kLongLease});
+  Waiter waiter(channel, {.name = "a", .lease = kLongLease});
+  Member member(channel, {.service = "s", .id = "m", .lease = kLongLease});
+  MembersStream watcher(gateway(), "s");
+  watcher.AwaitIds({"m"});
+
+  server.process().Signal(SIGTERM);
+  Holder moved_holder(gateway(), {.name = "a",
+                                  .lease = kLongLease,
+                                  .resume_token = holder.AwaitThat(kIsDraining).resume_token(),
+                                  .hold_count = 1});
+  Waiter moved_waiter(gateway(), {.name = "a",
+                                  .lease = kLongLease,
+                                  .resume_token = waiter.AwaitThat(kIsDraining).resume_token()});
+  const Member moved_member(gateway(),
+                            {.service = "s",
+                             .id = "m",
+                             .lease = kLongLease,
+                             .resume_token = member.AwaitThat(kIsDraining).resume_token()});
+  EXPECT_EQ(server.process().Wait(kLongLease / 2), 0);
+
+  EXPECT_EQ(moved_holder.first.fencing_token(), holder.first.fencing_token());
+  EXPECT_EQ(moved_holder.State(), LOCK_STATE_HELD);
+  EXPECT_EQ(moved_waiter.AwaitReply(moved_waiter.Renew()).position(), 1);
+  const Member marker(gateway(), {.service = "s", .id = "z"});
+  watcher.AwaitIds({"m", "z"});
+  for (const auto& seen : watcher.responses()) EXPECT_THAT(seen.members(), testing::Not(IsEmpty()));
+}
+
+TEST_F(Drain, HoldersThatStayAreToldAndTheirPromisesAreWaitedOut) {
+  const Channel rival_gateway = NewGateway();
+  Gateway& server = StartGateway({"--drain_timeout=200ms"});
+  const Channel channel = Connect(server.address());
+  Holder leased(channel, {.name = "a", .lease = kShortLease});
+  Holder unleased(channel, {.name = "b"});
+  Waiter rival(rival_gateway, {.name = "a"});
+  const absl::Time promised = RenewedUntil(leased);
+  leased.KeepRenewing();
+
+  server.process().Signal(SIGTERM);
+  for (Holder* holder : {&leased, &unleased}) {
+    holder->Await(LOCK_STATE_LOST);
+    EXPECT_THAT(holder->AwaitEnd(), FailsWith(kAborted, ERROR_REASON_DRAINING));
+  }
+  rival.Await(LOCK_STATE_HELD);
+  EXPECT_GE(rival.awaited_at(), promised);
+  EXPECT_EQ(server.process().Wait(), 0);
+  EXPECT_TRUE(ComesToHave("/locks/b", 0));
+}
+
+TEST_F(Drain, ASecondSignalExitsAtOnceWithoutBreakingAPromise) {
+  Gateway& server = StartGateway({kPatientDrain});
+  Holder holder(Connect(server.address()), {.name = "a", .lease = kLongLease});
+  server.process().Signal(SIGTERM);
+  holder.AwaitThat(kIsDraining);
+  server.Stop();
+  EXPECT_THAT(zookeeper().Children("/locks/a"), SizeIs(1));
+}
+
+TEST_F(Drain, AGatewayWithoutZooKeeperStillExits) {
+  link().Refuse();
+  Gateway server(Gateway::NotReady{}, link().address(), {kPatientDrain});
+  EXPECT_EQ(server.Stop(), 0);
+}
+
+}  // namespace
+}  // namespace zkgate::test
