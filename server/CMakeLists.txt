@@ -1,0 +1,4 @@
+add_subdirectory(core)
+add_subdirectory(zookeeper)
+add_subdirectory(rpc)
+add_subdirectory(runtime)

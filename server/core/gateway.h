@@ -16,11 +16,11 @@ namespace zkgate::core {
 //
 // A driver makes one call at a time, in this cycle: take an event, Advance to a time read after
 // that, deliver the event, and Flush before it goes to sleep.
-class Gateway {
+class Gateway : public StreamEvents {
  public:
   Gateway(Options options, Ports ports, absl::Time now);
   // Has no effect on the ports: sessions are left to expire, as after a crash.
-  ~Gateway();
+  ~Gateway() override;
 
   // Moves the monotonic clock and runs the timers that are due.
   void Advance(absl::Time now);
@@ -31,14 +31,11 @@ class Gateway {
 
   ZooKeeperEvents& zookeeper_events();
 
-  // `method` is gRPC's path, such as "/zkgate.v1.Coordination/Lock". Streams that share a
-  // connection share `peer`.
-  void OnOpen(StreamId stream, absl::string_view method, const std::string& peer);
-  void OnRequest(StreamId stream, absl::string_view bytes);
-  void OnHalfClose(StreamId stream);
-  void OnWritten(StreamId stream);
-  // The stream is over, whoever ended it. Comes exactly once for each OnOpen.
-  void OnClosed(StreamId stream);
+  void OnOpen(StreamId stream, absl::string_view method, const std::string& peer) override;
+  void OnRequest(StreamId stream, absl::string_view bytes) override;
+  void OnHalfClose(StreamId stream) override;
+  void OnWritten(StreamId stream) override;
+  void OnClosed(StreamId stream) override;
 
   // True while ZooKeeper answers and the gateway is not draining.
   bool ready() const;

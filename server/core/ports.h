@@ -9,6 +9,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/strings/string_view.h"
 #include "server/core/zookeeper_port.h"
 
 namespace zkgate::core {
@@ -23,10 +24,25 @@ class StreamPort {
  public:
   virtual ~StreamPort() = default;
 
-  // The next Write on the stream comes only after Gateway::OnWritten.
+  // The next Write on the stream comes only after OnWritten.
   virtual void Write(StreamId stream, Payload payload) = 0;
   // Ends the stream after any write in flight. ReasonOf(status) goes into the trailer.
   virtual void Finish(StreamId stream, const absl::Status& status) = 0;
+};
+
+// What a transport reports of its streams, unary calls included.
+class StreamEvents {
+ public:
+  virtual ~StreamEvents() = default;
+
+  // `method` is gRPC's path, such as "/zkgate.v1.Coordination/Lock". Streams that share a
+  // connection share `peer`.
+  virtual void OnOpen(StreamId stream, absl::string_view method, const std::string& peer) = 0;
+  virtual void OnRequest(StreamId stream, absl::string_view bytes) = 0;
+  virtual void OnHalfClose(StreamId stream) = 0;
+  virtual void OnWritten(StreamId stream) = 0;
+  // The stream is over, whoever ended it. Comes exactly once for each OnOpen.
+  virtual void OnClosed(StreamId stream) = 0;
 };
 
 enum class Severity { kInfo, kWarning, kError };

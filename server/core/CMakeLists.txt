@@ -1,0 +1,13 @@
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
+
+# What is stored in ZooKeeper or kept by clients: node names, member data and resume tokens.
+file(GLOB format_sources CONFIGURE_DEPENDS format/*.cc)
+add_library(zkgate_format ${format_sources})
+target_link_libraries(zkgate_format PUBLIC zkgate_proto PRIVATE nlohmann_json::nlohmann_json
+                                                                OpenSSL::Crypto)
+
+file(GLOB core_sources CONFIGURE_DEPENDS *.cc base/*.cc call/*.cc lock/*.cc member/*.cc
+     session/*.cc view/*.cc)
+add_library(zkgate_core ${core_sources})
+target_link_libraries(zkgate_core PUBLIC zkgate_format absl::cleanup absl::flat_hash_map)

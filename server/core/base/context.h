@@ -1,0 +1,64 @@
+#ifndef ZKGATE_SERVER_CORE_BASE_CONTEXT_H_
+#define ZKGATE_SERVER_CORE_BASE_CONTEXT_H_
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "server/core/base/clock.h"
+#include "server/core/base/signal.h"
+#include "server/core/options.h"
+#include "server/core/ports.h"
+
+namespace zkgate::core {
+
+// How long a request waits for ZooKeeper to come within reach before it is answered UNAVAILABLE.
+// It rides out an ordinary leader election.
+inline constexpr absl::Duration kPatience = absl::Seconds(2);
+
+// What every part of the core shares.
+class Context {
+ public:
+  Context(Options options, Ports ports, absl::Time now)
+      : options_(std::move(options)), ports_(ports), clock_(now) {}
+
+  const Options& options() const { return options_; }
+  const Ports& ports() const { return ports_; }
+  Clock& clock() { return clock_; }
+  absl::Time now() const { return clock_.now(); }
+  uint64_t NextId() { return ++last_id_; }
+  void Log(Severity severity, const std::string& message) const {
+    ports_.host.Log(severity, message);
+  }
+
+  // Destroys `object` at the next flush, so that it can be let go of from inside its own callback.
+  // It must be inert by then.
+  void Retire(std::shared_ptr<void> object) { retired_.push_back(std::move(object)); }
+  void DestroyRetired() {
+    while (!retired_.empty()) std::exchange(retired_, {});
+  }
+
+  bool draining() const { return draining_; }
+  void set_draining() { draining_ = true; }
+
+  // A draining gateway keeps its sessions open while any of these is held.
+  [[nodiscard]] Ticket Obligation() {
+    ++obligations_;
+    return MakeTicket([this] { --obligations_; });
+  }
+  bool has_obligations() const { return obligations_ > 0; }
+
+ private:
+  const Options options_;
+  const Ports ports_;
+  Clock clock_;
+  uint64_t last_id_ = 0;
+  size_t obligations_ = 0;
+  bool draining_ = false;
+  std::vector<std::shared_ptr<void>> retired_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_BASE_CONTEXT_H_

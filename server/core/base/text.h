@@ -1,0 +1,24 @@
+#ifndef ZKGATE_SERVER_CORE_BASE_TEXT_H_
+#define ZKGATE_SERVER_CORE_BASE_TEXT_H_
+
+#include <string>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/string_view.h"
+#include "google/protobuf/stubs/common.h"
+
+namespace zkgate::core {
+
+inline bool IsUtf8(absl::string_view bytes) {
+  return google::protobuf::internal::IsStructurallyValidUTF8(bytes.data(),
+                                                             static_cast<int>(bytes.size()));
+}
+
+// `bytes` as a proto string field can carry them: a client cannot parse one that is not UTF-8.
+inline std::string AsText(absl::string_view bytes) {
+  return IsUtf8(bytes) ? std::string(bytes) : absl::CHexEscape(bytes);
+}
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_BASE_TEXT_H_

@@ -1,0 +1,75 @@
+#include "server/core/call/call.h"
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace zkgate::core {
+namespace {
+
+constexpr size_t kBacklog = 8;
+
+}  // namespace
+
+Call::Call(Context& context, StreamId stream)
+    : context_(context),
+      stream_(stream),
+      heartbeat_(context.clock(), [this] { CheckHeartbeat(); }) {}
+
+bool Call::backlog_full() const { return backlog_.size() >= kBacklog; }
+
+void Call::Send(Payload payload) {
+  if (ended_) return;
+  last_sent_ = context_.now();
+  if (!heartbeat_.is_set()) heartbeat_.SetIn(context_.options().heartbeat);
+  if (!std::exchange(writing_, true)) {
+    return context_.ports().streams.Write(stream_, std::move(payload));
+  }
+  // The oldest goes, because the last two may be SUSPENDED and LOST.
+  if (backlog_full()) backlog_.erase(backlog_.begin());
+  backlog_.push_back(std::move(payload));
+}
+
+void Call::OnWritten() {
+  if (backlog_.empty()) {
+    writing_ = false;
+    if (!ended_) OnCaughtUp();
+    return;
+  }
+  context_.ports().streams.Write(stream_, std::move(backlog_.front()));
+  backlog_.erase(backlog_.begin());
+  if (ended_ && backlog_.empty()) context_.ports().streams.Finish(stream_, status_);
+}
+
+void Call::Finish(absl::Status status) {
+  if (ended_) return;
+  status_ = std::move(status);
+  if (backlog_.empty()) context_.ports().streams.Finish(stream_, status_);
+  End();
+}
+
+void Call::OnClosed() {
+  if (!ended_) End();
+}
+
+void Call::End() {
+  ended_ = true;
+  heartbeat_.Cancel();
+  OnEnded();
+}
+
+bool Call::Parse(absl::string_view bytes, google::protobuf::MessageLite& message) {
+  if (message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return true;
+  Finish(BadField("the request", absl::StrCat("is not a valid ", message.GetTypeName(),
+                                              "; its string fields must be UTF-8")));
+  return false;
+}
+
+void Call::CheckHeartbeat() {
+  const absl::Duration interval = context_.options().heartbeat;
+  if (context_.now() < last_sent_ + interval) return heartbeat_.Set(last_sent_ + interval);
+  heartbeat_.SetIn(interval);
+  if (!writing_) OnHeartbeat();
+}
+
+}  // namespace zkgate::core

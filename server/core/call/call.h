@@ -1,0 +1,74 @@
+#ifndef ZKGATE_SERVER_CORE_CALL_CALL_H_
+#define ZKGATE_SERVER_CORE_CALL_CALL_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/strings/string_view.h"
+#include "google/protobuf/message_lite.h"
+#include "server/core/base/context.h"
+#include "server/core/base/status.h"
+
+namespace zkgate::core {
+
+inline Payload Serialise(const google::protobuf::MessageLite& message) {
+  return std::make_shared<const std::string>(message.SerializeAsString());
+}
+
+// One gRPC call. It keeps one write in flight and a short backlog behind it, so a client that never
+// reads costs a fixed amount.
+class Call {
+ public:
+  Call(Context& context, StreamId stream);
+  virtual ~Call() = default;
+
+  // None of these comes once the call has ended.
+  virtual void OnRequest(absl::string_view bytes) = 0;
+  virtual void OnHalfClose() = 0;
+  // The gateway has begun to drain.
+  virtual void OnDrain() { Finish(Draining()); }
+  // The time for clients to move is over. The call must end.
+  virtual void OnDrainOver() { Finish(Draining()); }
+
+  void OnWritten();
+  void OnClosed();
+  bool ended() const { return ended_; }
+
+ protected:
+  // With a full backlog, the oldest payload there is dropped.
+  void Send(Payload payload);
+  // Ends the call, and the stream once the backlog has gone. Later calls do nothing.
+  void Finish(absl::Status status);
+  // Ends the call and returns false if `bytes` is not a `message`.
+  bool Parse(absl::string_view bytes, google::protobuf::MessageLite& message);
+
+  // The call has ended, on either side. It runs once.
+  virtual void OnEnded() {}
+  // Nothing has been sent for a while.
+  virtual void OnHeartbeat() {}
+  // Everything sent so far has been written.
+  virtual void OnCaughtUp() {}
+
+  bool writing() const { return writing_; }
+  bool backlog_full() const;
+  Context& context() const { return context_; }
+
+ private:
+  void End();
+  void CheckHeartbeat();
+
+  Context& context_;
+  const StreamId stream_;
+  std::vector<Payload> backlog_;
+  absl::Status status_;
+  bool writing_ = false;
+  bool ended_ = false;
+  absl::Time last_sent_;
+  Timer heartbeat_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_CALL_CALL_H_

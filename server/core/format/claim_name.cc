@@ -1,0 +1,137 @@
+#include "server/core/format/claim_name.h"
+
+#include <openssl/evp.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+
+namespace zkgate::core {
+namespace {
+
+constexpr size_t kSequenceDigits = 10;
+constexpr size_t kUuidLength = 36;
+constexpr size_t kUuidVersionAt = 14;
+// Curator's UUIDs are version 4. Version 8 is the one set aside for custom layouts.
+constexpr char kOwnUuidVersion = '8';
+
+std::string ClaimPrefix(absl::string_view id) { return absl::StrCat("_c_", id); }
+
+absl::string_view Marker(ClaimKind kind) {
+  if (kind == ClaimKind::kRead) return "-__READ__";
+  return kind == ClaimKind::kWrite ? "-__WRIT__" : "-lock-";
+}
+
+std::optional<int64_t> ConsumeSequence(absl::string_view& text) {
+  if (text.size() < kSequenceDigits) return std::nullopt;
+  int64_t sequence = 0;
+  for (const char digit : text.substr(text.size() - kSequenceDigits)) {
+    if (!absl::ascii_isdigit(digit)) return std::nullopt;
+    sequence = sequence * 10 + (digit - '0');
+  }
+  text.remove_suffix(kSequenceDigits);
+  return sequence;
+}
+
+// Takes "-TAGvalue" off the front, up to the next "-".
+std::optional<absl::string_view> ConsumePart(absl::string_view& text, absl::string_view tag) {
+  if (!absl::ConsumePrefix(&text, tag)) return std::nullopt;
+  const absl::string_view value = text.substr(0, text.find('-'));
+  text.remove_prefix(value.size());
+  return value;
+}
+
+}  // namespace
+
+uint32_t ClaimMode::limit() const {
+  if (kind == ClaimKind::kRead) return kNoLimit;
+  return kind == ClaimKind::kSemaphore ? permits : 1;
+}
+
+std::string ClaimId(absl::string_view secret) {
+  static const EVP_MD* const kSha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  std::array<char, SHA256_DIGEST_LENGTH> digest{};
+  if (EVP_Digest(secret.data(), secret.size(), reinterpret_cast<unsigned char*>(digest.data()),
+                 nullptr, kSha256, nullptr) != 1) {
+    std::abort();  // Without it every claim would have the same name.
+  }
+  std::string id = absl::BytesToHexString({digest.data(), 16});
+  for (const size_t dash : {8, 13, 18, 23}) id.insert(dash, 1, '-');
+  id[kUuidVersionAt] = kOwnUuidVersion;
+  return id;
+}
+
+std::string ClaimStem(const ClaimName& name) {
+  std::string stem = ClaimPrefix(name.id);
+  if (name.mode.kind == ClaimKind::kSemaphore) absl::StrAppend(&stem, "-n", name.mode.permits);
+  if (name.history) {
+    absl::StrAppend(&stem, "-r", absl::Hex(name.nonce), ".", FormatHistory(*name.history));
+  }
+  absl::StrAppend(&stem, Marker(name.mode.kind));
+  return stem;
+}
+
+std::string FormatClaimName(const ClaimName& name) {
+  return absl::StrCat(ClaimStem(name), absl::Dec(name.sequence, absl::kZeroPad10));
+}
+
+std::optional<ClaimName> ParseOwnClaimName(absl::string_view text) {
+  absl::string_view rest = text;
+  const auto sequence = ConsumeSequence(rest);
+  if (!sequence || !absl::ConsumePrefix(&rest, "_c_") || rest.size() < kUuidLength ||
+      rest[kUuidVersionAt] != kOwnUuidVersion || rest[kUuidVersionAt - 1] != '-') {
+    return std::nullopt;
+  }
+  ClaimName name{.id = std::string(rest.substr(0, kUuidLength)), .sequence = *sequence};
+  rest.remove_prefix(kUuidLength);
+  if (rest == Marker(ClaimKind::kExclusive)) return name;
+
+  if (const auto permits = ConsumePart(rest, "-n")) {
+    name.mode.kind = ClaimKind::kSemaphore;
+    if (!absl::SimpleAtoi(*permits, &name.mode.permits) || name.mode.permits == 0) {
+      return std::nullopt;
+    }
+  }
+  if (const auto resumed = ConsumePart(rest, "-r")) {
+    const size_t dot = resumed->find('.');
+    if (!absl::SimpleHexAtoi(resumed->substr(0, dot), &name.nonce)) return std::nullopt;
+    name.history = ParseHistory(resumed->substr(dot + 1));
+  }
+  for (const ClaimKind kind : {ClaimKind::kRead, ClaimKind::kWrite}) {
+    if (rest == Marker(kind)) name.mode = {.kind = kind};
+  }
+  if (FormatClaimName(name) != text) return std::nullopt;
+  return name;
+}
+
+std::optional<ClaimName> ParseClaimName(absl::string_view text) {
+  if (auto own = ParseOwnClaimName(text)) return own;
+  const auto sequence = ConsumeSequence(text);
+  if (!sequence) return std::nullopt;
+  ClaimName name{.sequence = *sequence};
+  // Curator's and Kazoo's markers.
+  if (absl::EndsWith(text, "__READ__") || absl::EndsWith(text, "__rlock__")) {
+    name.mode.kind = ClaimKind::kRead;
+  } else if (absl::EndsWith(text, "__WRIT__")) {
+    name.mode.kind = ClaimKind::kWrite;
+  }
+  return name;
+}
+
+std::optional<ClaimName> FindClaim(const std::vector<std::string>& names, absl::string_view id) {
+  const std::string prefix = ClaimPrefix(id);
+  const auto name = std::lower_bound(names.begin(), names.end(), prefix);
+  if (name == names.end() || !absl::StartsWith(*name, prefix)) return std::nullopt;
+  return ParseOwnClaimName(*name);
+}
+
+}  // namespace zkgate::core

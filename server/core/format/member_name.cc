@@ -1,0 +1,49 @@
+#include "server/core/format/member_name.h"
+
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+
+namespace zkgate::core {
+namespace {
+
+constexpr absl::string_view kMemberMark = "~zg";
+constexpr size_t kNonceDigits = 16;
+
+}  // namespace
+
+std::string MemberPrefix(absl::string_view id) { return absl::StrCat(id, kMemberMark); }
+
+std::string FormatMemberName(const MemberName& name) {
+  std::string text = absl::StrCat(name.id, kMemberMark, absl::Hex(name.nonce, absl::kZeroPad16));
+  if (name.history) absl::StrAppend(&text, ".", FormatHistory(*name.history));
+  return text;
+}
+
+std::optional<MemberName> ParseMemberName(absl::string_view text) {
+  const size_t mark = text.rfind(kMemberMark);
+  if (mark == absl::string_view::npos || mark == 0) return std::nullopt;
+  MemberName name{.id = std::string(text.substr(0, mark))};
+  const absl::string_view rest = text.substr(mark + kMemberMark.size());
+  if (!absl::SimpleHexAtoi(rest.substr(0, kNonceDigits), &name.nonce)) return std::nullopt;
+  if (rest.size() > kNonceDigits) name.history = ParseHistory(rest.substr(kNonceDigits + 1));
+  if (FormatMemberName(name) != text) return std::nullopt;
+  return name;
+}
+
+std::string MemberId(absl::string_view node) {
+  const auto name = ParseMemberName(node);
+  return name ? name->id : std::string(node);
+}
+
+MemberRank RankOf(absl::string_view node, int64_t czxid) {
+  const auto name = ParseMemberName(node);
+  if (!name || !name->history) return {.birth = czxid, .czxid = czxid};
+  // The birth came from a client's token, and one in the future could never be replaced.
+  return {.birth = std::min(name->history->birth, czxid),
+          .attempt = name->history->attempt,
+          .czxid = czxid};
+}
+
+}  // namespace zkgate::core

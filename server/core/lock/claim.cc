@@ -1,0 +1,296 @@
+#include "server/core/lock/claim.h"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "proto/durations.h"
+#include "server/core/base/paths.h"
+#include "server/core/base/status.h"
+#include "server/core/lock/admission.h"
+#include "server/core/lock/lock_queue.h"
+
+namespace zkgate::core {
+namespace {
+
+// How long LOST may wait for the listing that tells a resume from a deletion.
+constexpr absl::Duration kExplanationTime = absl::Milliseconds(300);
+
+// ZooKeeper's counter sticks at 2^31 - 1, and order is then undefined. The gap is for the native
+// clients that keep coming while the directory drains.
+constexpr int64_t kLastUsableSequence = std::numeric_limits<int32_t>::max() - (1 << 20);
+
+std::string NewSecret(HostPort& host) {
+  const std::array<uint64_t, kSecretBytes / sizeof(uint64_t)> words = {host.Random(),
+                                                                       host.Random()};
+  return {reinterpret_cast<const char*>(words.data()), kSecretBytes};
+}
+
+absl::Status NodeDeleted() {
+  return Aborted(v1::ERROR_REASON_NODE_DELETED, "the claim's node was deleted in ZooKeeper");
+}
+
+absl::Status SessionLost() {
+  return Aborted(v1::ERROR_REASON_SESSION_LOST,
+                 "the gateway's ZooKeeper session has expired, or may have");
+}
+
+}  // namespace
+
+Claim::Claim(Context& context, LockQueue& queue, ClaimSpec spec, Client& client, Ticket room)
+    : context_(context),
+      queue_(queue),
+      session_(queue.session()),
+      client_(&client),
+      serial_(context.NextId()),
+      room_(std::move(room)),
+      owner_(std::move(spec.owner)),
+      secret_(spec.token ? spec.token->secret : NewSecret(context.ports().host)),
+      name_{.id = ClaimId(secret_), .mode = spec.mode, .sequence = -1},
+      started_(context.now()),
+      deadline_(started_ + spec.wait_timeout),
+      last_request_(started_),
+      obligation_(context.Obligation()),
+      wait_timer_(context.clock(), [this] { OnWaitTimer(); }),
+      lease_timer_(context.clock(), [this] { OnLeaseTimer(); }) {
+  if (!spec.token) {
+    if (spec.lease) lease_.emplace(std::min(*spec.lease, session_.horizon().cover()), started_);
+    return;
+  }
+  // The previous gateway may have promised a whole lease just now. No gateway with this session
+  // timeout grants a longer one than that, and a forged one must not pin a node.
+  lease_.emplace(std::min(spec.token->lease, context.options().session_timeout), started_);
+  promised_ = true;
+  resumed_as_holder_ = spec.token->held;
+  if (resumed_as_holder_) deadline_ = lease_->end();
+  takeover_ = std::make_unique<Takeover>(
+      context, session_,
+      Takeover::Request{.directory = queue.directory(),
+                        .mode = spec.mode,
+                        .token = *std::move(spec.token),
+                        .request_id = spec.request_id},
+      [this](absl::StatusOr<Takeover::Plan> plan) { OnPlan(std::move(plan)); });
+}
+
+void Claim::Start(bool directory_exists) {
+  wait_timer_.Set(std::min(deadline_, started_ + kPatience));
+  if (lease_) lease_timer_.Set(lease_->safely_over());
+  if (resumed()) return takeover_->Look();
+  node_ = std::make_shared<OwnNode>(context_, session_,
+                                    OwnNode::Spec{.directory = queue_.directory(),
+                                                  .name = ClaimStem(name_),
+                                                  .sequential = true,
+                                                  .data = std::move(owner_),
+                                                  .key = queue_.directory(),
+                                                  .directory_exists = directory_exists},
+                                    static_cast<OwnNode::Listener&>(*this));
+}
+
+void Claim::OnPlan(absl::StatusOr<Takeover::Plan> plan) {
+  if (!plan.ok()) {
+    // We never had the node, so there is nothing to keep.
+    if (Client* client = std::exchange(client_, nullptr)) client->OnClaimFailed(plan.status());
+    return Finish();
+  }
+  if (plan->ambiguous) keep_until_ = context_.now() + session_.horizon().timeout();
+  name_ = plan->name;
+  node_ = std::make_shared<OwnNode>(context_, session_,
+                                    OwnNode::Spec{.directory = queue_.directory(),
+                                                  .name = FormatClaimName(name_),
+                                                  .data = std::move(plan->data),
+                                                  .directory_exists = true,
+                                                  .deletes = std::move(plan->deletes)},
+                                    static_cast<OwnNode::Listener&>(*this));
+}
+
+void Claim::OnNodeCreated() {
+  fencing_token_ = name_.history ? name_.history->birth : node_->czxid();
+  int64_t sequence = 0;
+  if (!resumed() && absl::SimpleAtoi(BaseName(path()).substr(ClaimStem(name_).size()), &sequence) &&
+      sequence <= kLastUsableSequence) {
+    name_.sequence = sequence;
+  }
+  // Even a claim that is on its way out goes in the view, so that the next leaves no gap.
+  queue_.OnCreated(*this);
+  if (released_) Remove();
+}
+
+void Claim::OnNodeEnded(OwnNode::End end, ZkCode code) {
+  handover_.reset();
+  queue_.OnNodeEnded(*this, /*surely_gone=*/end == OwnNode::End::kRemoved);
+  const bool raced =
+      code == ZkCode::kNoNode || code == ZkCode::kBadVersion || code == ZkCode::kUnknown;
+  if (end == OwnNode::End::kNotCreated && resumed() && raced && !removing_) {
+    context_.Retire(std::move(node_));
+    return takeover_->Look();
+  }
+  removing_ = true;
+  if (end == OwnNode::End::kVanished && client_ != nullptr && promised_) return ExplainVanishing();
+  if (end == OwnNode::End::kVanished) Fail(NodeDeleted());
+  if (end == OwnNode::End::kExpired)
+    Fail(phase_ == Phase::kPlacing ? Unreachable() : SessionLost());
+  if (end == OwnNode::End::kNotCreated && client_ != nullptr)
+    Fail(Refused(code, queue_.directory()));
+  Finish();
+}
+
+void Claim::ExplainVanishing() {
+  lease_timer_.Cancel();
+  wait_timer_.SetIn(kExplanationTime);
+  explanation_ = session_.List(queue_.directory(), [this](const ZkReply& reply) {
+    const bool moved = FindClaim(reply.children, name_.id).has_value();
+    Fail(moved ? Aborted(v1::ERROR_REASON_SUPERSEDED, "the claim was resumed on another stream")
+               : NodeDeleted());
+  });
+}
+
+void Claim::OnNodeData(const std::string& data) {
+  if (!absl::StartsWith(data, kRevokeMark) || std::exchange(revoked_, true)) return;
+  if (!lease_) return Fail(Aborted(v1::ERROR_REASON_REVOKED, "the lock was revoked"));
+  if (client_ != nullptr) client_->OnClaimChanged();
+}
+
+bool Claim::wants_grant() const {
+  return client_ != nullptr && !held() && !removing_ &&
+         (!lease_ || context_.now() < lease_->safely_over());
+}
+
+void Claim::Grant() {
+  phase_ = Phase::kHeld;
+  wait_timer_.Cancel();
+  client_->OnClaimChanged();
+}
+
+void Claim::OnBlocked() {
+  // Telling a holder that it waits would be a lie that it acts on. It is told UNAVAILABLE in time.
+  if (client_ == nullptr || phase_ != Phase::kPlacing || resumed_as_holder_) return;
+  phase_ = Phase::kWaiting;
+  OnWaitTimer();
+  if (client_ != nullptr) client_->OnClaimChanged();
+}
+
+void Claim::OnWaitTimer() {
+  if (explanation_ != nullptr) return Fail(NodeDeleted());
+  const absl::Time now = context_.now();
+  const bool late = now >= deadline_;
+  if (phase_ == Phase::kWaiting) {
+    if (!late) return wait_timer_.Set(deadline_);
+    Fail(!session_.healthy()
+             ? Unreachable()
+             : Error(absl::StatusCode::kDeadlineExceeded, v1::ERROR_REASON_BUSY,
+                     absl::StrCat("the lock ", Quote(queue_.directory()), " is busy")));
+    // It was never granted, so nobody is working on the strength of its lease.
+    if (now >= keep_until_) Remove();
+    return;
+  }
+  // Nobody knows yet whether the lock is taken, so even a try gets time to find out.
+  const bool patient = now < started_ + kPatience;
+  if (patient ? late && session_.down() : late || !session_.healthy()) return Fail(Unreachable());
+  wait_timer_.Set(late ? started_ + kPatience : std::min(deadline_, now + kPatience / 4));
+}
+
+void Claim::OnLeaseTimer() {
+  const absl::Time over = lease_ ? lease_->safely_over() : context_.now();
+  if (context_.now() < over) return lease_timer_.Set(over);
+  if (client_ != nullptr) {
+    return Fail(revoked_ ? Aborted(v1::ERROR_REASON_REVOKED, "the lock was revoked")
+                         : Aborted(v1::ERROR_REASON_LEASE_EXPIRED, "the lease was not renewed"));
+  }
+  context_.now() < keep_until_ ? lease_timer_.Set(keep_until_) : Remove();
+}
+
+void Claim::OnHealthChanged() {
+  if (client_ == nullptr || phase_ == Phase::kPlacing) return;
+  if (held() && suspended() != told_suspended_) client_->OnClaimChanged();
+  if (session_.health() == Health::kLapsed) Fail(SessionLost());
+}
+
+void Claim::OnPositionMayHaveChanged() {
+  if (client_ != nullptr && phase_ == Phase::kWaiting && queue_.Position(*this) != told_position_) {
+    client_->OnClaimChanged();
+  }
+}
+
+bool Claim::suspended() const {
+  return lease_ ? session_.health() <= Health::kEnding : !session_.healthy();
+}
+
+void Claim::Renew() {
+  last_request_ = context_.now();
+  if (lease_ && !revoked_) lease_->Renew(last_request_);
+}
+
+bool Claim::Describe(v1::LockResponse& response) {
+  if (phase_ == Phase::kPlacing || !has_node()) return false;
+  if (held()) {
+    told_suspended_ = suspended();
+    response.set_state(told_suspended_ ? v1::LOCK_STATE_SUSPENDED : v1::LOCK_STATE_HELD);
+    response.set_fencing_token(fencing_token_);
+  } else {
+    response.set_state(v1::LOCK_STATE_WAITING);
+    response.set_position(told_position_ = queue_.Position(*this));
+  }
+  response.set_revoked(revoked_);
+  if (!lease_) return true;
+
+  // Until the session had connected, its timeout was only what we asked for.
+  if (!std::exchange(promised_, true)) lease_->Cap(session_.horizon().cover());
+  const absl::Time until = std::min(lease_->end(), session_.horizon().time());
+  ToProto(lease_->length(), response.mutable_lease());
+  ToProto(std::max(until - last_request_, absl::ZeroDuration()), response.mutable_valid_for());
+  response.set_resume_token(
+      FormatLockToken({.secret = secret_,
+                       .generation = name_.history ? name_.history->attempt.generation : 0,
+                       .lease = lease_->length(),
+                       .held = held(),
+                       .released = held() ? queue_.ReleasedAhead(*this) : ""}));
+  return true;
+}
+
+void Claim::Fail(const absl::Status& status) {
+  if (client_ == nullptr) return;
+  client_->OnClaimFailed(status);
+  Abandon();
+}
+
+void Claim::Abandon() {
+  if (!promised_) return Release();
+  client_ = nullptr;
+  wait_timer_.Cancel();
+  explanation_ != nullptr ? Finish() : OnLeaseTimer();
+}
+
+void Claim::Release(std::weak_ptr<std::function<void()>> on_gone) {
+  client_ = nullptr;
+  on_gone_ = std::move(on_gone);
+  released_ = true;
+  wait_timer_.Cancel();
+  if (explanation_ != nullptr) return Finish();
+  // The node of a claim in mid-takeover is the old gateway's, so the takeover has to go on.
+  if (resumed() && !has_node()) return;
+  Remove();
+  queue_.Admit();
+}
+
+void Claim::Remove() {
+  if (std::exchange(removing_, true)) return;
+  lease_timer_.Cancel();
+  obligation_.reset();
+  node_ != nullptr ? node_->Remove() : Finish();
+}
+
+void Claim::Finish() {
+  removing_ = true;
+  wait_timer_.Cancel();
+  lease_timer_.Cancel();
+  explanation_.reset();
+  if (resumed()) takeover_->Stop();
+  if (const auto on_gone = on_gone_.lock()) (*on_gone)();
+  queue_.Forget(*this);
+}
+
+}  // namespace zkgate::core

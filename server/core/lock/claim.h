@@ -1,0 +1,139 @@
+#ifndef ZKGATE_SERVER_CORE_LOCK_CLAIM_H_
+#define ZKGATE_SERVER_CORE_LOCK_CLAIM_H_
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "server/core/call/lease.h"
+#include "server/core/format/claim_name.h"
+#include "server/core/format/tokens.h"
+#include "server/core/lock/handovers.h"
+#include "server/core/lock/takeover.h"
+#include "server/core/session/own_node.h"
+#include "zkgate/v1/coordination.pb.h"
+
+namespace zkgate::core {
+
+class LockQueue;
+
+// An acquire, checked.
+struct ClaimSpec {
+  std::string directory = {};
+  ClaimMode mode = {};
+  std::string owner = {};
+  absl::Duration wait_timeout = absl::InfiniteDuration();
+  std::optional<absl::Duration> lease = {};
+  std::optional<LockToken> token = {};
+  uint64_t request_id = 0;
+};
+
+// One place in a lock's queue. It belongs to its queue, and outlives its stream until every promise
+// made for it has run out and its node is known to be gone.
+class Claim : private OwnNode::Listener {
+ public:
+  class Client {
+   public:
+    virtual ~Client() = default;
+    virtual void OnClaimChanged() = 0;
+    // The client must not use the claim again.
+    virtual void OnClaimFailed(const absl::Status& status) = 0;
+  };
+
+  // `room` holds whatever the claim is counted against.
+  Claim(Context& context, LockQueue& queue, ClaimSpec spec, Client& client, Ticket room);
+  void Start(bool directory_exists);
+
+  // For the client. After Release or Abandon it must not use the claim again.
+  void Renew();
+  // False while there is nothing true to say yet. What it says is a promise.
+  bool Describe(v1::LockResponse& response);
+  // `on_gone` runs once the node is gone, unless it has been destroyed by then.
+  void Release(std::weak_ptr<std::function<void()>> on_gone = {});
+  // The stream has ended, and the client may still be working.
+  void Abandon();
+  bool held() const { return phase_ == Phase::kHeld; }
+  bool held_or_resuming_as_holder() const { return held() || resumed_as_holder_; }
+  bool within_reach() const { return session_.healthy(); }
+  // Whether the client can carry on elsewhere.
+  bool resumable() const { return promised_; }
+
+  // For the queue.
+  void Grant();
+  void OnBlocked();
+  void OnHealthChanged();
+  void OnPositionMayHaveChanged();
+  void Fail(const absl::Status& status);
+  void MarkVanished() { node_->MarkVanished(); }
+  // Its client has given it up for good, so those behind need not wait for the delete.
+  bool released() const { return released_; }
+  bool wants_grant() const;
+  bool resumed() const { return takeover_ != nullptr; }
+  // It has a node, with a sequence number that can be trusted for order.
+  bool has_usable_node() const { return has_node() && name_.sequence >= 0; }
+  const std::string& path() const { return node_->path(); }
+  const ClaimName& name() const { return name_; }
+  const std::string& secret() const { return secret_; }
+  uint64_t serial() const { return serial_; }
+  // Another claim is being granted past this released one.
+  void OnPassed(Handovers& handovers) {
+    if (!std::exchange(passed_, true)) handover_ = handovers.Begin();
+  }
+  bool passed() const { return passed_; }
+
+ private:
+  enum class Phase { kPlacing, kWaiting, kHeld };
+
+  void OnPlan(absl::StatusOr<Takeover::Plan> plan);
+  void OnWaitTimer();
+  void OnLeaseTimer();
+  void Remove();
+  void ExplainVanishing();
+  void Finish();
+  bool suspended() const;
+  bool has_node() const { return node_ != nullptr && node_->exists(); }
+
+  void OnNodeCreated() override;
+  void OnNodeEnded(OwnNode::End end, ZkCode code) override;
+  void OnNodeData(const std::string& data) override;
+  void OnNodeDeleteRefused() override { handover_.reset(); }
+
+  Context& context_;
+  LockQueue& queue_;
+  Session& session_;
+  Client* client_;
+  const uint64_t serial_;
+  const Ticket room_;
+  std::string owner_;
+  std::string secret_;
+  ClaimName name_;  // Its sequence is negative until it is known, and if it cannot be used.
+  int64_t fencing_token_ = 0;
+  Phase phase_ = Phase::kPlacing;
+  const absl::Time started_;
+  absl::Time deadline_;
+
+  std::optional<Lease> lease_;
+  absl::Time last_request_;
+  absl::Time keep_until_ = absl::InfinitePast();  // Whatever the lease says.
+  bool promised_ = false;                         // The client has a resume token.
+  bool resumed_as_holder_ = false;
+  bool revoked_ = false;
+  bool released_ = false;
+  bool passed_ = false;
+  bool removing_ = false;
+  bool told_suspended_ = false;
+  uint32_t told_position_ = 0;
+
+  std::unique_ptr<Takeover> takeover_;
+  std::shared_ptr<OwnNode> node_;
+  std::weak_ptr<std::function<void()>> on_gone_;
+  Ticket obligation_;
+  Ticket handover_;
+  Ticket explanation_;
+  Timer wait_timer_;
+  Timer lease_timer_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_LOCK_CLAIM_H_

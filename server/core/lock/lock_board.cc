@@ -1,0 +1,86 @@
+#include "server/core/lock/lock_board.h"
+
+#include "absl/strings/strip.h"
+#include "server/core/base/text.h"
+#include "server/core/call/call.h"
+#include "server/core/lock/admission.h"
+
+namespace zkgate::core {
+namespace {
+
+v1::LockMode ModeOf(ClaimKind kind) {
+  switch (kind) {
+    case ClaimKind::kRead:
+      return v1::LOCK_MODE_READ;
+    case ClaimKind::kWrite:
+      return v1::LOCK_MODE_WRITE;
+    case ClaimKind::kSemaphore:
+      return v1::LOCK_MODE_SEMAPHORE;
+    default:
+      return v1::LOCK_MODE_EXCLUSIVE;
+  }
+}
+
+LockBoard::Entry MakeEntry(const std::string& node, const ClaimName& name,
+                           const DirectoryView::Child& child) {
+  LockBoard::Entry entry;
+  entry.limit = name.mode.limit();
+  entry.version = child.stat.version;
+  entry.data = child.data;
+  entry.read = child.read;
+  v1::Claim& claim = entry.claim;
+  absl::string_view owner = child.data;
+  claim.set_revoked(child.stat.version != 0 && absl::ConsumePrefix(&owner, kRevokeMark));
+  claim.set_owner(AsText(owner));
+  claim.set_mode(ModeOf(name.mode.kind));
+  claim.set_permits(name.mode.permits);
+  claim.set_fencing_token(name.history ? name.history->birth : child.stat.czxid);
+  claim.set_node(node);
+  claim.mutable_create_time()->set_seconds(child.stat.ctime / 1000);
+  claim.mutable_create_time()->set_nanos(static_cast<int32_t>(child.stat.ctime % 1000) * 1'000'000);
+  claim.set_native(name.id.empty());
+  return entry;
+}
+
+}  // namespace
+
+void LockBoard::OnChildren(const std::set<std::string>& names) {
+  bool changed = false;
+  for (const std::string& node : names) {
+    const auto name = ParseClaimName(node);
+    if (!name) continue;
+    changed = true;
+    const DirectoryView::Child* child = view().Find(node);
+    if (child == nullptr || (child->read && !child->denied && child->stat.ephemeral_owner == 0)) {
+      entries_.erase({name->sequence, node});
+    } else {
+      entries_[{name->sequence, node}] = MakeEntry(node, *name, *child);
+    }
+  }
+  if (!changed) return;
+  Admission admission;
+  for (auto& [key, entry] : entries_) entry.holds = admission.Admits(entry.limit);
+  Publish();
+}
+
+std::optional<const LockBoard::Entry*> LockBoard::Find(int64_t fencing_token) const {
+  bool unread_could_be_it = false;
+  bool passed_its_place = false;
+  for (const auto& [key, entry] : entries_) {
+    if (entry.read && entry.claim.fencing_token() == fencing_token) return &entry;
+    passed_its_place |= entry.read && entry.claim.fencing_token() > fencing_token;
+    unread_could_be_it |= !entry.read && !passed_its_place;
+  }
+  if (unread_could_be_it) return std::nullopt;
+  return nullptr;
+}
+
+Payload LockBoard::MakeSnapshot() const {
+  v1::WatchLockResponse response;
+  Describe(response);
+  response.set_stale(view().stale());
+  response.set_revision(view().revision());
+  return Serialise(response);
+}
+
+}  // namespace zkgate::core

@@ -1,0 +1,160 @@
+#include "server/core/lock/lock_call.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+
+namespace zkgate::core {
+namespace {
+
+using Acquisition = v1::LockRequest::Acquire;
+
+absl::StatusOr<ClaimMode> ReadMode(const Acquisition& acquire) {
+  if ((acquire.mode() == v1::LOCK_MODE_SEMAPHORE) != (acquire.permits() != 0)) {
+    return BadField("permits", "must be at least 1 for a semaphore, and unset otherwise");
+  }
+  switch (acquire.mode()) {
+    case v1::LOCK_MODE_UNSPECIFIED:
+    case v1::LOCK_MODE_EXCLUSIVE:
+      return ClaimMode{.kind = ClaimKind::kExclusive};
+    case v1::LOCK_MODE_READ:
+      return ClaimMode{.kind = ClaimKind::kRead};
+    case v1::LOCK_MODE_WRITE:
+      return ClaimMode{.kind = ClaimKind::kWrite};
+    case v1::LOCK_MODE_SEMAPHORE:
+      return ClaimMode{.kind = ClaimKind::kSemaphore, .permits = acquire.permits()};
+    default:
+      return BadField("mode", absl::StrCat(acquire.mode(), " is not a LockMode"));
+  }
+}
+
+absl::StatusOr<ClaimSpec> ReadAcquire(const Options& options, const Acquisition& acquire) {
+  absl::StatusOr<std::string> directory = LockPath(options, acquire.name());
+  if (!directory.ok()) return directory.status();
+  const absl::StatusOr<ClaimMode> mode = ReadMode(acquire);
+  if (!mode.ok()) return mode.status();
+  if (absl::Status size = CheckPayloadSize(options, "owner", acquire.owner().size()); !size.ok()) {
+    return size;
+  }
+  ClaimSpec spec{.directory = *std::move(directory), .mode = *mode, .owner = acquire.owner()};
+  if (acquire.has_wait_timeout()) {
+    const auto timeout = ReadDuration("wait_timeout", acquire.wait_timeout(), absl::ZeroDuration());
+    if (!timeout.ok()) return timeout.status();
+    spec.wait_timeout = *timeout;
+  }
+  if (acquire.has_lease()) {
+    const auto lease = ReadLease(acquire.lease());
+    if (!lease.ok()) return lease.status();
+    spec.lease = *lease;
+  }
+  if (!acquire.resume_token().empty()) {
+    spec.token = ParseLockToken(acquire.resume_token());
+    if (!spec.token) return BadField("resume_token", "is not one that a gateway gave for a lock");
+    if (!spec.lease) return BadField("lease", "is required with a resume_token");
+  }
+  return spec;
+}
+
+}  // namespace
+
+LockCall::LockCall(Context& context, StreamId stream, Locks& locks, Ticket quota)
+    : HoldingCall(context, stream), locks_(locks), quota_(std::move(quota)) {}
+
+absl::Status LockCall::Handle(const v1::LockRequest& request) {
+  const bool leased = claim_ != nullptr ? leased_ : request.acquire().has_lease();
+  if (absl::Status status = ids().Accept(request.id(), leased); !status.ok()) return status;
+  // Before anything is said under the new request's id.
+  if (claim_ != nullptr) claim_->Renew();
+  switch (request.request_case()) {
+    case v1::LockRequest::kAcquire:
+      return Acquire(request);
+    case v1::LockRequest::kRelease:
+      return Release();
+    case v1::LockRequest::kRenew:
+      Respond();
+      return absl::OkStatus();
+    default:
+      return BadField("the request", "must have one of acquire, renew and release");
+  }
+}
+
+absl::Status LockCall::Acquire(const v1::LockRequest& request) {
+  absl::StatusOr<ClaimSpec> spec = ReadAcquire(context().options(), request.acquire());
+  if (!spec.ok()) return spec.status();
+  if (claim_ != nullptr) return Reenter(*spec);
+  if (context().draining()) return Draining();
+  StopLettingGo();
+  directory_ = spec->directory;
+  mode_ = spec->mode;
+  leased_ = spec->lease.has_value();
+  hold_count_ = spec->token ? std::max(request.acquire().hold_count(), 1U) : 1;
+  fencing_token_ = 0;
+  spec->request_id = request.id();
+  const absl::StatusOr<Claim*> claim = locks_.Acquire(*std::move(spec), *this, quota_);
+  claim_ = claim.value_or(nullptr);
+  return claim.status();
+}
+
+absl::Status LockCall::Reenter(const ClaimSpec& spec) {
+  if (spec.directory != directory_ || spec.mode != mode_ || spec.token) {
+    return OutOfTurn(absl::StrCat("acquire: this stream already has a claim on ", Quote(directory_),
+                                  "; release it, or use another stream"));
+  }
+  if (!claim_->held_or_resuming_as_holder()) {
+    return OutOfTurn("acquire: this stream is still waiting for the lock");
+  }
+  if (hold_count_ == std::numeric_limits<uint32_t>::max()) {
+    return OutOfTurn("acquire: hold_count cannot rise any further");
+  }
+  ++hold_count_;
+  Respond();
+  return absl::OkStatus();
+}
+
+absl::Status LockCall::Release() {
+  if (claim_ == nullptr) return OutOfTurn("release: this stream has no claim");
+  if (claim_->held_or_resuming_as_holder() && --hold_count_ > 0) {
+    Respond();
+  } else {
+    Claim* claim = std::exchange(claim_, nullptr);
+    claim->Release(BeginLettingGo(claim->within_reach()));
+  }
+  return absl::OkStatus();
+}
+
+void LockCall::Respond() {
+  if (letting_go()) return;
+  v1::LockResponse response;
+  response.set_state(v1::LOCK_STATE_RELEASED);
+  if (claim_ != nullptr) {
+    if (!claim_->Describe(response)) return;
+    if (claim_->held()) response.set_hold_count(hold_count_);
+    fencing_token_ = response.fencing_token();
+  }
+  StampAndSend(response);
+}
+
+void LockCall::OnClaimFailed(const absl::Status& status) {
+  claim_ = nullptr;
+  if (absl::IsAborted(status) && ReasonOf(status) != v1::ERROR_REASON_SUPERSEDED) {
+    v1::LockResponse response;
+    response.set_state(v1::LOCK_STATE_LOST);
+    response.set_fencing_token(fencing_token_);
+    response.set_revoked(ReasonOf(status) == v1::ERROR_REASON_REVOKED);
+    StampAndSend(response);
+  }
+  Finish(status);
+}
+
+void LockCall::OnDrainOver() {
+  if (claim_ != nullptr && claim_->held()) {
+    claim_->Fail(Aborted(v1::ERROR_REASON_DRAINING, "the gateway is stopping"));
+  }
+  HoldingCall::OnDrainOver();
+}
+
+void LockCall::Abandon() { std::exchange(claim_, nullptr)->Abandon(); }
+
+}  // namespace zkgate::core

@@ -1,0 +1,189 @@
+#include "server/core/lock/lock_queue.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/core/base/status.h"
+#include "server/core/lock/admission.h"
+
+namespace zkgate::core {
+namespace {
+
+// An idle queue keeps its view this long, so that the next claim needs no listing.
+constexpr absl::Duration kIdleTime = absl::Seconds(10);
+// Telling every waiter of every move would take time quadratic in the queue's length.
+constexpr absl::Duration kPositionInterval = absl::Milliseconds(100);
+constexpr size_t kPositionsTold = 32;
+
+}  // namespace
+
+LockQueue::LockQueue(Context& context, SessionPool& pool, Handovers& handovers, Reservation watches,
+                     std::string directory, std::function<void()> on_idle)
+    : context_(context),
+      pool_(pool),
+      handovers_(handovers),
+      watches_(std::move(watches)),
+      directory_(std::move(directory)),
+      on_idle_(std::move(on_idle)),
+      view_(session(), directory_, *this),
+      health_(session().health_changed().Subscribe([this] {
+        for (Claim* claim : AllClaims()) claim->OnHealthChanged();
+        Admit();
+      })),
+      positions_timer_(context.clock(), [this] { TellPositions(); }),
+      idle_timer_(context.clock(), [this] {
+        view_.Stop();
+        health_.reset();
+        recycling_.reset();
+        exhaustion_read_.reset();
+        positions_timer_.Cancel();
+        on_idle_();
+      }) {}
+
+Claim& LockQueue::Add(ClaimSpec spec, Claim::Client& client, Ticket room) {
+  idle_timer_.Cancel();
+  auto claim = std::make_shared<Claim>(context_, *this, std::move(spec), client, std::move(room));
+  claims_.emplace_hint(claims_.end(), claim->serial(), claim);
+  claim->Start(directory_exists_);
+  return *claim;
+}
+
+void LockQueue::OnCreated(Claim& claim) {
+  directory_exists_ = true;
+  if (!claim.has_usable_node()) return RefuseExhausted(claim);
+  placing_.push_back(&claim);
+  view_.Add(claim);
+}
+
+void LockQueue::Forget(Claim& claim) {
+  auto entry = claims_.extract(claim.serial());
+  if (entry.empty()) return;
+  std::erase(placing_, &claim);
+  std::erase(exhausted_, &claim);
+  context_.Retire(std::move(entry.mapped()));
+  if (claims_.empty()) OnEmpty();
+}
+
+void LockQueue::OnEmpty() {
+  const bool keep = view_.worth_keeping() && !pool_.IsHalfFull(session());
+  idle_timer_.SetIn(keep || recycle_ ? kIdleTime : absl::ZeroDuration());
+  // ZooKeeper refuses this while the directory has children. Made anew, it counts from zero.
+  if (const auto version = std::exchange(recycle_, std::nullopt)) {
+    directory_exists_ = false;
+    recycling_ = session().Submit(
+        {.ops = {{.type = ZkOp::Type::kDelete, .path = directory_, .version = *version}},
+         .alone = true},
+        [](const WriteResult& /*result*/) {});
+  }
+}
+
+void LockQueue::Admit() {
+  // A claim that is told something may release at once, and so come back here.
+  admit_again_ = true;
+  if (admitting_) return;
+  admitting_ = true;
+  while (std::exchange(admit_again_, false) && session().healthy()) {
+    GrantAdmitted();
+    TellBlocked();
+  }
+  admitting_ = false;
+  if (view_.entries().size() > 1 && !positions_timer_.is_set()) {
+    positions_timer_.SetIn(kPositionInterval);
+  }
+}
+
+void LockQueue::GrantAdmitted() {
+  Admission admission;
+  std::vector<Claim*> passed;
+  for (const QueueView::Entry& entry : view_.entries()) {
+    Claim* claim = entry.claim;
+    // The nodes of those that we grant keep everyone else out until the delete lands.
+    if (claim != nullptr && claim->released()) {
+      if (passed.size() == kMostReleasedAhead) break;
+      passed.push_back(claim);
+      continue;
+    }
+    if (!admission.Admits(entry.limit)) break;
+    if (claim == nullptr || !claim->wants_grant()) continue;
+    for (Claim* ahead : passed) ahead->OnPassed(handovers_);
+    claim->Grant();
+  }
+}
+
+void LockQueue::TellBlocked() {
+  const size_t most = context_.options().max_children;
+  for (Claim* claim : std::exchange(placing_, {})) {
+    if (!claim->wants_grant()) continue;
+    const size_t index = view_.IndexOf(*claim);
+    if (index == view_.entries().size() || !view_.IsCertainAheadOf(*claim)) {
+      placing_.push_back(claim);
+    } else if (index >= most && !claim->resumed()) {
+      claim->Fail(OverLimit("the number of claims on this lock", most, "max_children"));
+    } else {
+      claim->OnBlocked();
+    }
+  }
+}
+
+void LockQueue::TellPositions() {
+  const auto& entries = view_.entries();
+  for (size_t i = 0; i < std::min(entries.size(), kPositionsTold); ++i) {
+    if (entries[i].claim != nullptr) entries[i].claim->OnPositionMayHaveChanged();
+  }
+}
+
+uint32_t LockQueue::Position(const Claim& claim) const {
+  const auto& entries = view_.entries();
+  const size_t index = view_.IndexOf(claim);
+  size_t released = 0;
+  for (size_t i = 0; i < std::min(index, kMostReleasedAhead); ++i) {
+    released += entries[i].claim != nullptr && entries[i].claim->released() ? 1 : 0;
+  }
+  return static_cast<uint32_t>(index - released);
+}
+
+std::string LockQueue::ReleasedAhead(const Claim& claim) const {
+  std::string secrets;
+  for (const QueueView::Entry& entry : view_.entries()) {
+    if (entry.claim == &claim || secrets.size() == kMostReleasedAhead * kSecretBytes) break;
+    if (entry.claim != nullptr && entry.claim->passed()) secrets += entry.claim->secret();
+  }
+  return secrets;
+}
+
+std::vector<Claim*> LockQueue::AllClaims() const {
+  std::vector<Claim*> claims;
+  claims.reserve(claims_.size());
+  for (const auto& entry : claims_) claims.push_back(entry.second.get());
+  return claims;
+}
+
+std::vector<Claim*> LockQueue::ClaimsWithNodes() {
+  std::vector<Claim*> claims = AllClaims();
+  std::erase_if(claims, [](const Claim* claim) { return !claim->has_usable_node(); });
+  return claims;
+}
+
+void LockQueue::OnListingRefused(ZkCode code) {
+  for (Claim* claim : ClaimsWithNodes()) {
+    if (claim->wants_grant()) claim->Fail(Refused(code, directory_));
+  }
+}
+
+void LockQueue::RefuseExhausted(Claim& claim) {
+  exhausted_.push_back(&claim);
+  exhaustion_read_ = session().Exists(directory_, [this](const ZkReply& reply) {
+    const bool has_data = reply.stat.data_length > 0;
+    if (reply.code == ZkCode::kOk && !has_data) recycle_ = reply.stat.version;
+    const absl::Status status =
+        Error(has_data ? absl::StatusCode::kFailedPrecondition : absl::StatusCode::kUnavailable,
+              v1::ERROR_REASON_SEQUENCE_EXHAUSTED,
+              absl::StrCat(Quote(directory_), " has used up its sequence numbers",
+                           has_data ? " and holds data; delete it and create it again"
+                                    : "; it is made anew as soon as it has no children"));
+    for (Claim* each : std::exchange(exhausted_, {})) each->Fail(status);
+  });
+}
+
+}  // namespace zkgate::core

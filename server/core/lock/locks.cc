@@ -1,0 +1,39 @@
+#include "server/core/lock/locks.h"
+
+#include "server/core/base/status.h"
+
+namespace zkgate::core {
+namespace {
+
+// A queue watches its directory and the directory's children.
+constexpr size_t kQueueWatches = 2;
+
+// With the "/" in front. The name is not known yet, so this is the longest that it can be.
+size_t ClaimNameBytes(const ClaimSpec& spec) {
+  constexpr size_t kPlain = 59;
+  constexpr size_t kPermits = 12;
+  constexpr size_t kHistory = 61;
+  return kPlain + (spec.mode.kind == ClaimKind::kSemaphore ? kPermits : 0) +
+         (spec.token ? kHistory : 0);
+}
+
+}  // namespace
+
+absl::StatusOr<Claim*> Locks::Acquire(ClaimSpec spec, Claim::Client& client, Ticket quota) {
+  const size_t path_bytes = spec.directory.size() + ClaimNameBytes(spec);
+  const absl::StatusOr<Session*> session = pool_.WithRoom(path_bytes, 1 + kQueueWatches);
+  if (!session.ok()) return session.status();
+
+  const auto [entry, fresh] = queues_.try_emplace({*session, spec.directory});
+  if (fresh) {
+    entry->second = std::make_shared<LockQueue>(
+        context_, pool_, handovers_, pool_.Reserve(**session, spec.directory.size(), kQueueWatches),
+        spec.directory,
+        [this, key = entry->first] { context_.Retire(std::move(queues_.extract(key).mapped())); });
+  }
+  Ticket room = std::make_shared<std::pair<Ticket, Ticket>>(
+      pool_.Reserve(**session, path_bytes).ticket, std::move(quota));
+  return &entry->second->Add(std::move(spec), client, std::move(room));
+}
+
+}  // namespace zkgate::core

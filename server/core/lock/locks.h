@@ -1,0 +1,37 @@
+#ifndef ZKGATE_SERVER_CORE_LOCK_LOCKS_H_
+#define ZKGATE_SERVER_CORE_LOCK_LOCKS_H_
+
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "server/core/lock/lock_queue.h"
+
+namespace zkgate::core {
+
+// Every claim on this gateway. A lock has a queue on each session that has claims on it, and the
+// queues treat each other as they treat other gateways.
+class Locks {
+ public:
+  Locks(Context& context, SessionPool& pool)
+      : context_(context), pool_(pool), handovers_(context) {}
+
+  // The claim holds on to `quota` for as long as it lasts, and tells `client` nothing before this
+  // returns.
+  absl::StatusOr<Claim*> Acquire(ClaimSpec spec, Claim::Client& client, Ticket quota);
+
+  Handovers& handovers() { return handovers_; }
+
+ private:
+  Context& context_;
+  SessionPool& pool_;
+  Handovers handovers_;
+  absl::flat_hash_map<std::pair<const Session*, std::string>, std::shared_ptr<LockQueue>> queues_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_LOCK_LOCKS_H_

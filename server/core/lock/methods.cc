@@ -1,0 +1,110 @@
+// The calls that concern locks.
+
+#include "server/core/call/fields.h"
+#include "server/core/lock/lock_call.h"
+#include "server/core/lock/revoke_call.h"
+#include "server/core/lock/token_check.h"
+#include "server/core/services.h"
+#include "server/core/view/names_call.h"
+#include "server/core/view/watch_call.h"
+
+namespace zkgate::core {
+namespace {
+
+class WatchLockCall : public WatchCall<v1::WatchLockRequest> {
+ public:
+  WatchLockCall(Services& services, StreamId stream)
+      : WatchCall(services.context, stream, services.pool.views()), boards_(services.boards) {}
+
+ private:
+  absl::Status Start(const v1::WatchLockRequest& request) override {
+    const auto path = LockPath(context().options(), request.name());
+    if (path.ok()) Follow(boards_.Use(*path), /*deltas=*/false, request.min_revision());
+    return path.status();
+  }
+
+  Feeds<LockBoard>& boards_;
+};
+
+class DescribeLockCall : public QueryCall<v1::DescribeLockRequest, LockBoard> {
+ public:
+  DescribeLockCall(Services& services, StreamId stream)
+      : QueryCall(services.context, stream, services.pool.views()), boards_(services.boards) {}
+
+ private:
+  absl::Status Start(const v1::DescribeLockRequest& request) override {
+    const auto path = LockPath(context().options(), request.name());
+    if (path.ok()) Query(boards_.Use(*path));
+    return path.status();
+  }
+
+  void OnSynced(LockBoard& board) override {
+    v1::DescribeLockResponse response;
+    board.Describe(response);
+    response.set_path(board.view().path());
+    Respond(response);
+  }
+
+  Feeds<LockBoard>& boards_;
+};
+
+class CheckTokenCall : public SingleRequestCall<v1::CheckTokenRequest> {
+ public:
+  CheckTokenCall(Services& services, StreamId stream)
+      : SingleRequestCall(services.context, stream, services.pool.views()),
+        boards_(services.boards) {}
+
+ private:
+  absl::Status Start(const v1::CheckTokenRequest& request) override {
+    const auto path = LockPath(context().options(), request.name());
+    if (!path.ok()) return path.status();
+    if (request.fencing_token() <= 0) return BadField("fencing_token", "must be above zero");
+    check_ = CheckToken(context(), boards_.Use(*path), request.fencing_token(),
+                        [this](const absl::StatusOr<std::optional<std::string>>& node) {
+                          if (!node.ok()) return Finish(node.status());
+                          v1::CheckTokenResponse response;
+                          response.set_held(node->has_value());
+                          Respond(response);
+                        });
+    return absl::OkStatus();
+  }
+
+  void OnEnded() override { check_.reset(); }
+
+  Feeds<LockBoard>& boards_;
+  Ticket check_;
+};
+
+class ListLocksCall : public NamesCall<v1::ListLocksRequest, v1::ListLocksResponse> {
+ public:
+  ListLocksCall(Services& services, StreamId stream)
+      : NamesCall(services.context, stream, services.pool.views()) {}
+
+ private:
+  absl::Status Start(const v1::ListLocksRequest& /*request*/) override {
+    Search(context().options().lock_root,
+           {.is_own = [](const std::string& name) { return ParseOwnClaimName(name).has_value(); },
+            .matches =
+                [](const std::string& name, const Stat& stat) {
+                  return stat.ephemeral_owner != 0 && ParseClaimName(name).has_value();
+                }},
+           &v1::ListLocksResponse::mutable_locks);
+    return absl::OkStatus();
+  }
+};
+
+}  // namespace
+
+void AddLockMethods(Methods& methods) {
+  methods["/zkgate.v1.Coordination/Lock"] = [](Services& services, StreamId stream,
+                                               const Ticket& quota) -> std::unique_ptr<Call> {
+    return std::make_unique<LockCall>(services.context, stream, services.locks, quota);
+  };
+  methods["/zkgate.v1.Coordination/WatchLock"] = MakeCall<WatchLockCall>;
+  methods["/zkgate.v1.Coordination/DescribeLock"] = MakeCall<DescribeLockCall>;
+  methods["/zkgate.v1.Coordination/CheckToken"] = MakeCall<CheckTokenCall>;
+  methods["/zkgate.v1.Coordination/RevokeLock"] = MakeCall<RevokeCall>;
+  methods["/zkgate.v1.Coordination/ListLocks"] = MakeCall<ListLocksCall>;
+}
+
+}  // namespace zkgate::core

@@ -1,0 +1,150 @@
+#include "server/core/lock/queue_view.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "server/core/base/paths.h"
+#include "server/core/lock/claim.h"
+
+namespace zkgate::core {
+
+void QueueView::Add(Claim& claim) {
+  const int64_t sequence = claim.name().sequence;
+  if (claim.resumed() || !FollowsWithoutGap(sequence)) return List();
+  if (sequence == 0) listed_czxid_ = 0;
+  complete_to_ = sequence;
+  entries_.push_back({.sequence = sequence, .limit = claim.name().mode.limit(), .claim = &claim});
+  listener_.OnViewChanged();
+}
+
+// ZooKeeper numbers every child that is created, so nobody came between n and n + 1, provided that
+// both numbers are from one directory and not from two of the same name.
+bool QueueView::FollowsWithoutGap(int64_t sequence) const {
+  if (sequence == 0) return entries_.empty();
+  return sequence == complete_to_ + 1 && foreign_ == 0 && watched_czxid_ != 0 &&
+         watched_czxid_ == listed_czxid_ && watched_connection_ == session_.connection();
+}
+
+void QueueView::Remove(const Claim& claim, bool surely_gone) {
+  const size_t index = IndexOf(claim);
+  if (index == entries_.size()) return;
+  if (surely_gone) {
+    entries_.erase(entries_.begin() + static_cast<ptrdiff_t>(index));
+    return listener_.OnViewChanged();
+  }
+  entries_[index].claim = nullptr;
+  ++foreign_;
+  OnChildrenChanged();
+}
+
+size_t QueueView::IndexOf(const Claim& claim) const {
+  auto entry = std::lower_bound(
+      entries_.begin(), entries_.end(), claim.name().sequence,
+      [](const Entry& each, int64_t sequence) { return each.sequence < sequence; });
+  for (; entry != entries_.end() && entry->sequence == claim.name().sequence; ++entry) {
+    if (entry->claim == &claim) return entry - entries_.begin();
+  }
+  return entries_.size();
+}
+
+bool QueueView::IsCertainAheadOf(const Claim& claim) const {
+  return doubtful_.empty() || *doubtful_.begin() > claim.name().sequence;
+}
+
+void QueueView::Stop() {
+  list_.reset();
+  directory_watch_.reset();
+  strangers_.clear();
+}
+
+// A listing that is still to be answered reflects everything that we have heard of so far.
+void QueueView::List() {
+  if (std::exchange(listing_, true)) return;
+  if (watched_czxid_ == 0 || watched_connection_ != session_.connection()) {
+    watched_czxid_ = 0;
+    directory_watch_ = session_.Exists(
+        directory_,
+        [this](const ZkReply& reply) {
+          watched_czxid_ = reply.code == ZkCode::kOk ? reply.stat.czxid : 0;
+          watched_connection_ = session_.connection();
+        },
+        [this](WatchEvent /*event*/) { watched_czxid_ = 0; });
+  }
+  list_ = session_.List(
+      directory_, [this](const ZkReply& reply) { OnListing(reply); },
+      [this](WatchEvent /*event*/) { OnChildrenChanged(); });
+}
+
+void QueueView::OnListing(const ZkReply& reply) {
+  if (reply.code != ZkCode::kOk && reply.code != ZkCode::kNoNode) {
+    listing_ = false;
+    return listener_.OnListingRefused(reply.code);
+  }
+  const std::vector<Claim*> ours = listener_.ClaimsWithNodes();
+  absl::flat_hash_map<absl::string_view, Claim*> unseen;
+  unseen.reserve(ours.size());
+  for (Claim* claim : ours) unseen[BaseName(claim->path())] = claim;
+
+  if (std::exchange(listed_czxid_, reply.stat.czxid) != reply.stat.czxid) strangers_.clear();
+  auto known = std::exchange(strangers_, {});
+  entries_.clear();
+  foreign_ = 0;
+  complete_to_ = -1;
+  for (const std::string& child : reply.children) {
+    if (const auto own = unseen.extract(child)) {
+      const ClaimName& name = own.mapped()->name();
+      entries_.push_back({name.sequence, name.mode.limit(), own.mapped()});
+      // Only our own numbers are sure to have come from ZooKeeper's counter.
+      complete_to_ = std::max(complete_to_, name.sequence);
+    } else if (const auto name = ParseClaimName(child)) {
+      if (name->id.empty()) {
+        const bool is_known = strangers_.insert(known.extract(child)).inserted;
+        Stranger& stranger = strangers_[child];
+        if (!is_known) Examine(child, name->sequence, stranger);
+        if (stranger.persistent) {
+          stranger.doubt.reset();
+          continue;
+        }
+      }
+      entries_.push_back({name->sequence, name->mode.limit(), nullptr});
+      ++foreign_;
+    }
+  }
+  known.clear();
+  // Curator's downgrade repeats a number. We count the other claim as ahead.
+  std::stable_sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) {
+    return std::tuple(a.sequence, a.claim != nullptr) < std::tuple(b.sequence, b.claim != nullptr);
+  });
+  listing_ = false;
+  for (Claim* claim : ours) {
+    if (unseen.contains(BaseName(claim->path()))) claim->MarkVanished();
+  }
+  listener_.OnViewChanged();
+}
+
+void QueueView::OnChildrenChanged() {
+  if (foreign_ == 0) return;
+  const auto foreign = std::find_if(entries_.begin(), entries_.end(),
+                                    [](const Entry& entry) { return entry.claim == nullptr; });
+  const bool blocks_one_of_ours = std::any_of(foreign, entries_.end(), [](const Entry& entry) {
+    return entry.claim != nullptr && entry.claim->wants_grant();
+  });
+  if (blocks_one_of_ours) List();
+}
+
+void QueueView::Examine(const std::string& name, int64_t sequence, Stranger& stranger) {
+  stranger.doubt =
+      MakeTicket([this, entry = doubtful_.insert(sequence)] { doubtful_.erase(entry); });
+  stranger.read =
+      session_.Exists(JoinPath(directory_, name), [this, &stranger](const ZkReply& reply) {
+        stranger.persistent = reply.code == ZkCode::kOk && reply.stat.ephemeral_owner == 0;
+        // The doubt stays until the next listing has dropped its entry.
+        if (stranger.persistent) return List();
+        stranger.doubt.reset();
+        listener_.OnViewChanged();
+      });
+}
+
+}  // namespace zkgate::core

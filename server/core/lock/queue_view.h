@@ -1,0 +1,90 @@
+#ifndef ZKGATE_SERVER_CORE_LOCK_QUEUE_VIEW_H_
+#define ZKGATE_SERVER_CORE_LOCK_QUEUE_VIEW_H_
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "server/core/session/session.h"
+
+namespace zkgate::core {
+
+class Claim;
+
+// What one session knows of a lock's directory. For each claim of ours that is in it, it has every
+// claim that stands ahead. It may also have some that have gone: that only delays a grant, until
+// the listing that the watch brings on.
+class QueueView {
+ public:
+  struct Entry {
+    int64_t sequence = 0;
+    uint32_t limit = 1;
+    Claim* claim = nullptr;  // Null for a foreign claim: one that is not this queue's.
+  };
+
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    // Our claims that have nodes. A listing reflects exactly those.
+    virtual std::vector<Claim*> ClaimsWithNodes() = 0;
+    virtual void OnViewChanged() = 0;
+    virtual void OnListingRefused(ZkCode code) = 0;
+  };
+
+  QueueView(Session& session, const std::string& directory, Listener& listener)
+      : session_(session), directory_(directory), listener_(listener) {}
+
+  // Takes in a claim whose node was just created, at once if that is safe and else by listing.
+  void Add(Claim& claim);
+  // Unless the node is surely gone it stays as a foreign claim, since a resume may have renamed it.
+  void Remove(const Claim& claim, bool surely_gone);
+
+  const std::deque<Entry>& entries() const { return entries_; }
+  // Where the claim is in entries(), or their number if it is not there.
+  size_t IndexOf(const Claim& claim) const;
+  // Whether everything ahead of the claim is known to be a claim, and not a persistent node.
+  bool IsCertainAheadOf(const Claim& claim) const;
+  // Whether keeping the view while idle would save the next claim a listing.
+  bool worth_keeping() const { return watched_czxid_ != 0; }
+  void Stop();
+
+ private:
+  // A child that no gateway named. It counts as a claim until its stat says otherwise.
+  struct Stranger {
+    bool persistent = false;
+    Ticket read;
+    Ticket doubt;
+  };
+
+  bool FollowsWithoutGap(int64_t sequence) const;
+  void List();
+  void OnListing(const ZkReply& reply);
+  void OnChildrenChanged();
+  void Examine(const std::string& name, int64_t sequence, Stranger& stranger);
+
+  Session& session_;
+  const std::string& directory_;
+  Listener& listener_;
+  std::deque<Entry> entries_;
+  size_t foreign_ = 0;
+
+  // The view is complete up to this sequence number, in the directory with this czxid.
+  int64_t complete_to_ = -1;
+  int64_t listed_czxid_ = 0;
+  // The directory with this czxid has stood for as long as this connection has.
+  int64_t watched_czxid_ = 0;
+  uint64_t watched_connection_ = 0;
+
+  bool listing_ = false;
+  Ticket list_;
+  Ticket directory_watch_;
+  std::multiset<int64_t> doubtful_;
+  std::map<std::string, Stranger> strangers_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_LOCK_QUEUE_VIEW_H_

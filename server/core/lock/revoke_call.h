@@ -1,0 +1,41 @@
+#ifndef ZKGATE_SERVER_CORE_LOCK_REVOKE_CALL_H_
+#define ZKGATE_SERVER_CORE_LOCK_REVOKE_CALL_H_
+
+#include <map>
+
+#include "server/core/services.h"
+#include "server/core/view/watch_call.h"
+
+namespace zkgate::core {
+
+// Coordination.RevokeLock. It marks each holder's node and waits: the holder's own gateway, which
+// alone knows what it has promised, tells the holder and deletes the node in time.
+class RevokeCall : public QueryCall<v1::RevokeLockRequest, LockBoard> {
+ public:
+  RevokeCall(Services& services, StreamId stream);
+
+ private:
+  struct Target {
+    std::string node;  // The node that `write` is for. A resume renames it.
+    int32_t version = 0;
+    Writer::Handle write;
+  };
+
+  absl::Status Start(const v1::RevokeLockRequest& request) override;
+  void OnSynced(LockBoard& board) override;
+  void ChooseTargets();
+  void Pursue();
+  void Strike(const LockBoard::Entry& entry, Target& target);
+  void OnEnded() override;
+
+  Feeds<LockBoard>& boards_;
+  LockBoard* board_ = nullptr;
+  v1::RevokeLockRequest request_;
+  v1::RevokeLockResponse response_;
+  std::map<int64_t, Target> targets_;  // By fencing token.
+  Ticket changes_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_LOCK_REVOKE_CALL_H_

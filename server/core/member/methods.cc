@@ -1,0 +1,75 @@
+// The calls that concern members.
+
+#include "server/core/call/fields.h"
+#include "server/core/member/register_call.h"
+#include "server/core/services.h"
+#include "server/core/view/names_call.h"
+#include "server/core/view/watch_call.h"
+
+namespace zkgate::core {
+namespace {
+
+class WatchMembersCall : public WatchCall<v1::WatchMembersRequest> {
+ public:
+  WatchMembersCall(Services& services, StreamId stream)
+      : WatchCall(services.context, stream, services.pool.views()), rosters_(services.rosters) {}
+
+ private:
+  absl::Status Start(const v1::WatchMembersRequest& request) override {
+    const auto path = ServicePath(context().options(), request.service());
+    if (path.ok()) Follow(rosters_.Use(*path), request.deltas(), request.min_revision());
+    return path.status();
+  }
+
+  Feeds<Roster>& rosters_;
+};
+
+class ListMembersCall : public QueryCall<v1::ListMembersRequest, Roster> {
+ public:
+  ListMembersCall(Services& services, StreamId stream)
+      : QueryCall(services.context, stream, services.pool.views()), rosters_(services.rosters) {}
+
+ private:
+  absl::Status Start(const v1::ListMembersRequest& request) override {
+    const auto path = ServicePath(context().options(), request.service());
+    if (path.ok()) Query(rosters_.Use(*path));
+    return path.status();
+  }
+
+  void OnSynced(Roster& roster) override {
+    Send(roster.List());
+    Finish(absl::OkStatus());
+  }
+
+  Feeds<Roster>& rosters_;
+};
+
+class ListServicesCall : public NamesCall<v1::ListServicesRequest, v1::ListServicesResponse> {
+ public:
+  ListServicesCall(Services& services, StreamId stream)
+      : NamesCall(services.context, stream, services.pool.views()) {}
+
+ private:
+  absl::Status Start(const v1::ListServicesRequest& /*request*/) override {
+    Search(
+        context().options().service_root,
+        {.is_own = [](const std::string& name) { return ParseMemberName(name).has_value(); },
+         .matches = [](const std::string& /*name*/, const Stat& stat) { return IsMember(stat); }},
+        &v1::ListServicesResponse::mutable_services);
+    return absl::OkStatus();
+  }
+};
+
+}  // namespace
+
+void AddMemberMethods(Methods& methods) {
+  methods["/zkgate.v1.Coordination/Register"] = [](Services& services, StreamId stream,
+                                                   const Ticket& quota) -> std::unique_ptr<Call> {
+    return std::make_unique<RegisterCall>(services.context, stream, services.registrations, quota);
+  };
+  methods["/zkgate.v1.Coordination/WatchMembers"] = MakeCall<WatchMembersCall>;
+  methods["/zkgate.v1.Coordination/ListMembers"] = MakeCall<ListMembersCall>;
+  methods["/zkgate.v1.Coordination/ListServices"] = MakeCall<ListServicesCall>;
+}
+
+}  // namespace zkgate::core

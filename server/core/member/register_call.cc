@@ -1,0 +1,151 @@
+#include "server/core/member/register_call.h"
+
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "server/core/base/paths.h"
+#include "server/core/format/member_data.h"
+
+namespace zkgate::core {
+namespace {
+
+absl::Status CheckMember(const v1::Member& member) {
+  if (member.address().empty()) return BadField("member.address", "must not be empty");
+  if (!IsHost(member.address())) {
+    return BadField("member.address",
+                    absl::StrCat(Quote(member.address()), " must be a host name or an IP address"));
+  }
+  if (member.port() > 65535) return BadField("member.port", "must be at most 65535");
+  if (member.status() != v1::MEMBER_STATUS_UNSPECIFIED && member.status() != v1::MEMBER_STATUS_UP &&
+      member.status() != v1::MEMBER_STATUS_DRAINING) {
+    return BadField("member.status", "must be UP or DRAINING");
+  }
+  if (member.metadata().contains(kStatusKey)) {
+    return BadField("member.metadata",
+                    absl::StrCat("must not have the key \"", kStatusKey, "\"; use member.status"));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<JoinSpec> ReadJoin(const Context& context, const v1::RegisterRequest::Join& join) {
+  absl::StatusOr<std::string> directory = ServicePath(context.options(), join.service());
+  if (!directory.ok()) return directory.status();
+  JoinSpec spec{.directory = *std::move(directory), .id = join.member().id()};
+  if (join.has_lease()) {
+    const auto lease = ReadLease(join.lease());
+    if (!lease.ok()) return lease.status();
+    spec.lease = *lease;
+  }
+  if (!join.resume_token().empty()) {
+    spec.token = ParseMemberToken(join.resume_token());
+    if (!spec.token) return BadField("resume_token", "is not one that a gateway gave for a member");
+    if (spec.id.empty()) spec.id = spec.token->id;
+    if (spec.id != spec.token->id) return BadField("member.id", "is not the resume token's");
+  }
+  spec.id_is_new = spec.id.empty();
+  if (spec.id_is_new) {
+    spec.id = absl::StrCat(absl::Hex(context.ports().host.Random(), absl::kZeroPad16));
+  }
+  if (absl::StrContains(spec.id, '/')) return BadField("member.id", "must not contain \"/\"");
+  const absl::Status id =
+      CheckPathField(context.options(), "member.id", JoinPath(spec.directory, spec.id));
+  if (!id.ok()) return id;
+  return spec;
+}
+
+}  // namespace
+
+RegisterCall::RegisterCall(Context& context, StreamId stream, Registrations& registrations,
+                           Ticket quota)
+    : HoldingCall(context, stream), registrations_(registrations), quota_(std::move(quota)) {}
+
+absl::Status RegisterCall::Handle(const v1::RegisterRequest& request) {
+  const bool leased = has_node() ? leased_ : request.join().has_lease();
+  if (absl::Status status = ids().Accept(request.id(), leased); !status.ok()) return status;
+  if (has_node()) registration_->Renew();
+  switch (request.request_case()) {
+    case v1::RegisterRequest::kJoin:
+      return Join(request);
+    case v1::RegisterRequest::kUpdate:
+      return Update(request.update().member());
+    case v1::RegisterRequest::kRenew:
+      Respond();
+      return absl::OkStatus();
+    case v1::RegisterRequest::kLeave: {
+      if (!has_node()) return OutOfTurn("leave: this stream has no member");
+      Registration* registration = std::exchange(registration_, nullptr);
+      registration->Leave(BeginLettingGo(registration->within_reach()));
+      return absl::OkStatus();
+    }
+    default:
+      return BadField("the request", "must have one of join, update, renew and leave");
+  }
+}
+
+absl::Status RegisterCall::Join(const v1::RegisterRequest& request) {
+  if (has_node()) return OutOfTurn("join: this stream already has a member; use update or leave");
+  absl::StatusOr<JoinSpec> spec = ReadJoin(context(), request.join());
+  if (!spec.ok()) return spec.status();
+  service_ = std::string(BaseName(spec->directory));
+  id_ = spec->id;
+  joined_ = context().now();
+  leased_ = spec->lease.has_value();
+  absl::StatusOr<std::string> data = DataOf(request.join().member());
+  if (!data.ok()) return data.status();
+  if (context().draining()) return Draining();
+  StopLettingGo();
+  spec->data = *std::move(data);
+  spec->request_id = request.id();
+  const auto registration = registrations_.Join(*std::move(spec), *this, quota_);
+  registration_ = registration.value_or(nullptr);
+  return registration.status();
+}
+
+absl::Status RegisterCall::Update(const v1::Member& member) {
+  if (!has_node()) return OutOfTurn("update: this stream has no member; join first");
+  if (!member.id().empty() && member.id() != id_) return BadField("member.id", "cannot change");
+  absl::StatusOr<std::string> data = DataOf(member);
+  if (!data.ok()) return data.status();
+  registration_->Update(*std::move(data));
+  Respond();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> RegisterCall::DataOf(v1::Member member) const {
+  if (absl::Status status = CheckMember(member); !status.ok()) return status;
+  member.set_id(id_);
+  std::string data = FormatMemberData(service_, member, joined_);
+  const absl::Status size = CheckPayloadSize(context().options(), "member as JSON", data.size());
+  if (!size.ok()) return size;
+  return data;
+}
+
+void RegisterCall::Respond() {
+  if (letting_go()) return;
+  if (!has_node()) return SendState(v1::REGISTRATION_STATE_LEFT);
+  v1::RegisterResponse response;
+  response.set_member_id(id_);
+  if (registration_->Describe(response)) StampAndSend(response);
+}
+
+void RegisterCall::SendState(v1::RegistrationState state) {
+  v1::RegisterResponse response;
+  response.set_state(state);
+  response.set_member_id(id_);
+  StampAndSend(response);
+}
+
+void RegisterCall::OnRegistrationFailed(const absl::Status& status) {
+  registration_ = nullptr;
+  const v1::ErrorReason reason = ReasonOf(status);
+  if (absl::IsAborted(status) && reason != v1::ERROR_REASON_SUPERSEDED) {
+    SendState(reason == v1::ERROR_REASON_REPLACED ? v1::REGISTRATION_STATE_REPLACED
+                                                  : v1::REGISTRATION_STATE_EXPIRED);
+  }
+  Finish(status);
+}
+
+void RegisterCall::Abandon() { std::exchange(registration_, nullptr)->Abandon(); }
+
+}  // namespace zkgate::core

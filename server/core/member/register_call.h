@@ -1,0 +1,41 @@
+#ifndef ZKGATE_SERVER_CORE_MEMBER_REGISTER_CALL_H_
+#define ZKGATE_SERVER_CORE_MEMBER_REGISTER_CALL_H_
+
+#include <string>
+
+#include "server/core/call/holding_call.h"
+#include "server/core/member/registrations.h"
+
+namespace zkgate::core {
+
+// Coordination.Register.
+class RegisterCall : public HoldingCall<v1::RegisterRequest>, private Registration::Client {
+ public:
+  RegisterCall(Context& context, StreamId stream, Registrations& registrations, Ticket quota);
+
+ private:
+  absl::Status Handle(const v1::RegisterRequest& request) override;
+  absl::Status Join(const v1::RegisterRequest& request);
+  absl::Status Update(const v1::Member& member);
+  absl::StatusOr<std::string> DataOf(v1::Member member) const;
+  void Respond() override;
+  void SendState(v1::RegistrationState state);
+
+  bool has_node() const override { return registration_ != nullptr; }
+  bool can_stay_while_draining() const override { return registration_->established(); }
+  void Abandon() override;
+  void OnRegistrationChanged() override { Respond(); }
+  void OnRegistrationFailed(const absl::Status& status) override;
+
+  Registrations& registrations_;
+  const Ticket quota_;
+  Registration* registration_ = nullptr;
+  std::string service_;
+  std::string id_;
+  absl::Time joined_;
+  bool leased_ = false;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_MEMBER_REGISTER_CALL_H_

@@ -1,0 +1,207 @@
+#include "server/core/member/registration.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "proto/durations.h"
+#include "server/core/base/paths.h"
+#include "server/core/base/status.h"
+
+namespace zkgate::core {
+
+Registration::Registration(Context& context, Reservation room, Ticket quota, JoinSpec spec,
+                           Client& client, std::function<void()> on_gone)
+    : context_(context),
+      session_(*room.session),
+      room_(std::move(room)),
+      quota_(std::move(quota)),
+      client_(&client),
+      on_gone_(std::move(on_gone)),
+      directory_(std::move(spec.directory)),
+      name_{.id = std::move(spec.id)},
+      data_(std::move(spec.data)),
+      id_is_new_(spec.id_is_new),
+      health_(session_.health_changed().Subscribe([this] {
+        if (told_suspended_ == session_.healthy()) Notify();
+      })),
+      obligation_(context.Obligation()),
+      patience_(context.clock(), [this] { OnPatienceOver(); }),
+      lease_timer_(context.clock(), [this] { OnLeaseTimer(); }) {
+  if (spec.token) {
+    name_.history = {.birth = spec.token->birth,
+                     .attempt = {spec.token->generation + 1, spec.request_id}};
+  }
+  if (spec.lease) {
+    lease_.emplace(std::min(*spec.lease, session_.horizon().cover()), context.now());
+    lease_timer_.Set(lease_->safely_over());
+  }
+  patience_.SetIn(kPatience);
+  CreateNode();
+}
+
+void Registration::CreateNode() {
+  current_ = false;
+  name_.nonce = context_.ports().host.Random();
+  context_.Retire(std::move(node_));
+  node_ = std::make_shared<OwnNode>(context_, session_,
+                                    OwnNode::Spec{.directory = directory_,
+                                                  .name = FormatMemberName(name_),
+                                                  .data = data_,
+                                                  .key = JoinPath(directory_, name_.id)},
+                                    static_cast<OwnNode::Listener&>(*this));
+}
+
+void Registration::OnNodeCreated() {
+  rank_ = RankOf(BaseName(node_->path()), node_->czxid());
+  if (removing_) return;
+  if (!std::exchange(id_is_new_, false)) return Contest();
+  search_ = session_.Exists(directory_, [this](const ZkReply& reply) {
+    OnWon(static_cast<size_t>(reply.stat.num_children));
+  });
+}
+
+void Registration::Contest() {
+  search_ = FindRivals(
+      session_, directory_, FormatMemberName(name_), rank_, [this](const Rivals& rivals) {
+        if (rivals.newer) return Lose(*rivals.newer);
+        if (vanished_) {
+          return Fail(
+              Aborted(v1::ERROR_REASON_NODE_DELETED, "the member's node was deleted in ZooKeeper"));
+        }
+        if (rivals.code != ZkCode::kOk) {
+          return Fail(Refused(rivals.code, directory_));
+        }
+        rivals.older.empty() ? OnWon(rivals.children) : Evict(rivals.older);
+      });
+}
+
+void Registration::Evict(const std::vector<std::string>& paths) {
+  Write write;
+  for (const std::string& path : paths) {
+    // Any that are left are found again.
+    if (write.ops.size() < 64) write.ops.push_back({.type = ZkOp::Type::kDelete, .path = path});
+  }
+  const bool all = write.ops.size() == paths.size();
+  eviction_ = session_.Submit(std::move(write), [this, all](const WriteResult& result) {
+    if (result.code == ZkCode::kOk && all) return OnWon(0);
+    const bool raced = result.code == ZkCode::kOk || result.code == ZkCode::kNoNode ||
+                       result.code == ZkCode::kUnknown;
+    raced ? Contest() : Fail(Refused(result.code, directory_));
+  });
+}
+
+void Registration::OnWon(size_t children) {
+  const size_t most = context_.options().max_children;
+  if (children > most && !established()) {
+    return Fail(OverLimit("the number of members in this service", most, "max_children"));
+  }
+  current_ = registered_ = true;
+  patience_.Cancel();
+  leaving_ ? Remove() : Notify();
+}
+
+void Registration::Lose(const MemberRank& newer) {
+  Fail(newer.birth == rank_.birth
+           ? Aborted(v1::ERROR_REASON_SUPERSEDED, "the member was resumed on another stream")
+           : Aborted(v1::ERROR_REASON_REPLACED, "a newer member has joined with this id"));
+}
+
+void Registration::OnNodeEnded(OwnNode::End end, ZkCode code) {
+  search_.reset();
+  eviction_.reset();
+  current_ = false;
+  if (removing_ || client_ == nullptr) return Finish();
+  if (end == OwnNode::End::kVanished) {
+    vanished_ = true;
+    return Contest();
+  }
+  if (end != OwnNode::End::kExpired) return Fail(Refused(code, directory_));
+  // With its first birth, it comes back without evicting a member that has joined since.
+  if (rank_.birth != 0) name_.history = {.birth = rank_.birth, .attempt = rank_.attempt};
+  CreateNode();
+}
+
+void Registration::OnNodeDataStored(ZkCode code) {
+  code == ZkCode::kOk ? Notify() : Fail(Refused(code, node_->path()));
+}
+
+void Registration::OnPatienceOver() {
+  if (session_.healthy()) return patience_.SetIn(kPatience / 4);
+  // A member that is coming back stays for its lease, in case ZooKeeper returns before the client.
+  if (Client* client = std::exchange(client_, nullptr)) client->OnRegistrationFailed(Unreachable());
+  Abandon();
+}
+
+void Registration::OnLeaseTimer() {
+  if (lease_ && context_.now() < lease_->safely_over())
+    return lease_timer_.Set(lease_->safely_over());
+  Fail(Aborted(v1::ERROR_REASON_LEASE_EXPIRED, "the lease was not renewed"));
+}
+
+void Registration::Renew() {
+  if (lease_) lease_->Renew(context_.now());
+}
+
+void Registration::Update(std::string data) {
+  data_ = std::move(data);
+  node_->SetData(data_);
+}
+
+void Registration::Notify() {
+  if (client_ != nullptr) client_->OnRegistrationChanged();
+}
+
+bool Registration::Describe(v1::RegisterResponse& response) {
+  if (!registered_) return false;
+  const bool settled = current_ && !node_->storing_data();
+  if (session_.healthy() && !settled && !told_suspended_) return false;
+  told_suspended_ = !session_.healthy() || !settled;
+  response.set_state(told_suspended_ ? v1::REGISTRATION_STATE_SUSPENDED
+                                     : v1::REGISTRATION_STATE_REGISTERED);
+  response.set_path(node_->path());
+  if (lease_) ToProto(lease_->length(), response.mutable_lease());
+  response.set_resume_token(FormatMemberToken(
+      {.birth = rank_.birth, .generation = rank_.attempt.generation, .id = name_.id}));
+  return true;
+}
+
+void Registration::Fail(const absl::Status& status) {
+  if (Client* client = std::exchange(client_, nullptr)) client->OnRegistrationFailed(status);
+  Remove();
+}
+
+void Registration::Abandon() {
+  client_ = nullptr;
+  patience_.Cancel();
+  if (!lease_ || !established() || vanished_) Remove();
+}
+
+void Registration::Leave(std::weak_ptr<std::function<void()>> on_left) {
+  client_ = nullptr;
+  patience_.Cancel();
+  on_left_ = std::move(on_left);
+  // A resumed member's previous node goes only by the contest.
+  leaving_ = name_.history.has_value() && !current_ && !vanished_;
+  if (!leaving_) Remove();
+}
+
+void Registration::Remove() {
+  if (std::exchange(removing_, true)) return;
+  search_.reset();
+  eviction_.reset();
+  patience_.Cancel();
+  lease_timer_.Cancel();
+  obligation_.reset();
+  node_->ended() ? Finish() : node_->Remove();
+}
+
+void Registration::Finish() {
+  removing_ = true;
+  patience_.Cancel();
+  lease_timer_.Cancel();
+  health_.reset();
+  if (const auto on_left = on_left_.lock()) (*on_left)();
+  if (on_gone_) std::exchange(on_gone_, nullptr)();
+}
+
+}  // namespace zkgate::core

@@ -1,0 +1,107 @@
+#ifndef ZKGATE_SERVER_CORE_MEMBER_REGISTRATION_H_
+#define ZKGATE_SERVER_CORE_MEMBER_REGISTRATION_H_
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/core/call/lease.h"
+#include "server/core/format/member_name.h"
+#include "server/core/format/tokens.h"
+#include "server/core/member/rivals.h"
+#include "server/core/session/own_node.h"
+#include "server/core/session/pool.h"
+#include "zkgate/v1/coordination.pb.h"
+
+namespace zkgate::core {
+
+// A join, checked.
+struct JoinSpec {
+  std::string directory = {};
+  std::string id = {};
+  bool id_is_new = false;  // It was just generated, so no other node has it.
+  std::string data = {};
+  std::optional<absl::Duration> lease = {};
+  std::optional<MemberToken> token = {};
+  uint64_t request_id = 0;
+};
+
+// One member's node, made again whenever its session expires. With a lease it outlives its stream.
+class Registration : private OwnNode::Listener {
+ public:
+  class Client {
+   public:
+    virtual ~Client() = default;
+    virtual void OnRegistrationChanged() = 0;
+    // The client must not use the registration again.
+    virtual void OnRegistrationFailed(const absl::Status& status) = 0;
+  };
+
+  // `on_gone` must let go of it. `quota` is held for as long as it lasts.
+  Registration(Context& context, Reservation room, Ticket quota, JoinSpec spec, Client& client,
+               std::function<void()> on_gone);
+
+  // After Leave or Abandon the client must not use the registration again.
+  void Renew();
+  void Update(std::string data);
+  // False while a write that the response would vouch for is on its way.
+  bool Describe(v1::RegisterResponse& response);
+  // `on_left` runs once the node is gone, unless it has been destroyed by then.
+  void Leave(std::weak_ptr<std::function<void()>> on_left = {});
+  void Abandon();
+  // Whether it has been registered, here or before a resume.
+  bool established() const { return name_.history.has_value() || registered_; }
+  bool within_reach() const { return session_.healthy(); }
+
+ private:
+  void CreateNode();
+  void Contest();
+  void Evict(const std::vector<std::string>& paths);
+  void OnWon(size_t children);
+  void Lose(const MemberRank& newer);
+  void OnPatienceOver();
+  void OnLeaseTimer();
+  void Notify();
+  void Fail(const absl::Status& status);
+  void Remove();
+  void Finish();
+
+  void OnNodeCreated() override;
+  void OnNodeEnded(OwnNode::End end, ZkCode code) override;
+  void OnNodeDataStored(ZkCode code) override;
+
+  Context& context_;
+  Session& session_;
+  const Reservation room_;
+  const Ticket quota_;
+  Client* client_;
+  std::function<void()> on_gone_;
+  const std::string directory_;
+  MemberName name_;
+  MemberRank rank_;
+  std::string data_;
+  std::optional<Lease> lease_;
+
+  bool id_is_new_;
+  bool registered_ = false;  // It has been, at some time.
+  bool current_ = false;     // The present node has won its contest.
+  bool told_suspended_ = false;
+  bool leaving_ = false;
+  bool removing_ = false;
+  bool vanished_ = false;
+
+  std::shared_ptr<OwnNode> node_;
+  std::weak_ptr<std::function<void()>> on_left_;
+  Ticket search_;
+  Writer::Handle eviction_;
+  Ticket health_;
+  Ticket obligation_;
+  Timer patience_;
+  Timer lease_timer_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_MEMBER_REGISTRATION_H_

@@ -1,0 +1,38 @@
+#ifndef ZKGATE_SERVER_CORE_MEMBER_REGISTRATIONS_H_
+#define ZKGATE_SERVER_CORE_MEMBER_REGISTRATIONS_H_
+
+#include <memory>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/statusor.h"
+#include "server/core/member/registration.h"
+
+namespace zkgate::core {
+
+// Every member on this gateway.
+class Registrations {
+ public:
+  Registrations(Context& context, SessionPool& pool) : context_(context), pool_(pool) {}
+
+  // The registration tells `client` nothing before this returns.
+  absl::StatusOr<Registration*> Join(JoinSpec spec, Registration::Client& client, Ticket quota) {
+    const size_t path_bytes = spec.directory.size() + 1 + spec.id.size() + kMostMemberSuffixBytes;
+    const absl::StatusOr<Session*> session = pool_.WithRoom(path_bytes);
+    if (!session.ok()) return session.status();
+    const uint64_t serial = context_.NextId();
+    auto registration = std::make_shared<Registration>(
+        context_, pool_.Reserve(**session, path_bytes), std::move(quota), std::move(spec), client,
+        [this, serial] { context_.Retire(std::move(all_.extract(serial).mapped())); });
+    return (all_[serial] = std::move(registration)).get();
+  }
+
+ private:
+  Context& context_;
+  SessionPool& pool_;
+  absl::flat_hash_map<uint64_t, std::shared_ptr<Registration>> all_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_MEMBER_REGISTRATIONS_H_

@@ -1,0 +1,91 @@
+#include "server/core/member/roster.h"
+
+#include <utility>
+
+#include "server/core/call/call.h"
+#include "server/core/format/member_data.h"
+
+namespace zkgate::core {
+
+static_assert(static_cast<int>(v1::ListMembersResponse::kMembersFieldNumber) ==
+              static_cast<int>(v1::WatchMembersResponse::kMembersFieldNumber));
+
+void Roster::OnChildren(const std::set<std::string>& names) {
+  for (const std::string& name : names) Update(name);
+  v1::WatchMembersResponse delta;
+  for (const std::string& id : std::exchange(unshown_, {})) Show(id, delta);
+  if (delta.upserted().empty() && delta.removed_ids().empty()) return;
+  delta.set_stale(view().stale());
+  delta.set_revision(view().revision());
+  delta_ = Serialise(delta);
+  Publish();
+  delta_ = nullptr;
+}
+
+void Roster::Update(const std::string& name) {
+  const std::string& id = *unshown_.insert(MemberId(name)).first;
+  auto& nodes = entries_[id].nodes;
+  const DirectoryView::Child* child = view().Find(name);
+  if (child == nullptr || (child->read && !child->denied && !IsMember(child->stat))) {
+    nodes.erase(name);
+  } else {
+    nodes[name] = {
+        .rank = RankOf(name, child->stat.czxid), .data = child->data, .read = child->read};
+  }
+}
+
+void Roster::Show(const std::string& id, v1::WatchMembersResponse& delta) {
+  Entry& entry = entries_[id];
+  const Candidate* newest = nullptr;
+  for (const auto& [name, node] : entry.nodes) {
+    if (node.read && (newest == nullptr || node.rank > newest->rank)) newest = &node;
+  }
+  if (entry.nodes.empty()) {
+    if (!entry.shown.empty()) delta.add_removed_ids(id);
+    entries_.erase(id);
+    return;
+  }
+  // With only a node that went unread, the member was there but we cannot say how it looked. It
+  // stays as it was shown, or else is shown as unreadable, so that it never seems to be missing.
+  if (!entry.shown.empty() && (newest == nullptr || newest->data == entry.shown_data)) return;
+  entry.shown_data = newest == nullptr ? "" : newest->data;
+  v1::WatchMembersResponse alone;
+  v1::Member& member = *alone.add_members() = ParseMemberData(entry.shown_data);
+  member.set_id(id);
+  entry.shown = alone.SerializeAsString();
+  *delta.add_upserted() = std::move(member);
+}
+
+Payload Roster::Delta() {
+  if (delta_ != nullptr) return delta_;
+  v1::WatchMembersResponse nothing;
+  nothing.set_stale(view().stale());
+  nothing.set_revision(view().revision());
+  return Serialise(nothing);
+}
+
+Payload Roster::MakeSnapshot() const {
+  v1::WatchMembersResponse rest;
+  rest.set_snapshot(true);
+  rest.set_stale(view().stale());
+  rest.set_revision(view().revision());
+  return WithMembers(rest);
+}
+
+Payload Roster::List() const {
+  v1::ListMembersResponse rest;
+  rest.set_revision(view().revision());
+  return WithMembers(rest);
+}
+
+Payload Roster::WithMembers(const google::protobuf::MessageLite& rest) const {
+  size_t size = rest.ByteSizeLong();
+  for (const auto& [id, entry] : entries_) size += entry.shown.size();
+  auto bytes = std::make_shared<std::string>();
+  bytes->reserve(size);
+  for (const auto& [id, entry] : entries_) *bytes += entry.shown;
+  rest.AppendToString(bytes.get());
+  return bytes;
+}
+
+}  // namespace zkgate::core

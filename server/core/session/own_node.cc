@@ -1,0 +1,161 @@
+#include "server/core/session/own_node.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "server/core/base/paths.h"
+
+namespace zkgate::core {
+namespace {
+
+// Most claims are gone sooner, and so never cost a watch.
+constexpr absl::Duration kWatchDelay = absl::Milliseconds(200);
+constexpr absl::Duration kRefusedDeleteDelay = absl::Seconds(1);
+// ZooKeeper may sweep a directory away just before the create, but not time after time.
+constexpr int kMostMissingParents = 10;
+
+}  // namespace
+
+OwnNode::OwnNode(Context& context, Session& session, Spec spec, Listener& listener)
+    : session_(session),
+      listener_(listener),
+      spec_(std::move(spec)),
+      expiry_(session.expired().Subscribe([this] { OnSessionExpired(); })),
+      timer_(context.clock(), [this] { removing_ ? Delete() : Watch(); }) {
+  std::vector<std::string> directories;
+  if (!spec_.directory_exists) directories.push_back(spec_.directory);
+  Create(std::move(directories));
+}
+
+void OwnNode::Create(std::vector<std::string> directories) {
+  made_directories_ |= !directories.empty();
+  Write write{.ops = spec_.deletes, .directories = std::move(directories), .key = spec_.key};
+  write.ops.push_back(
+      {.type = ZkOp::Type::kCreate,
+       .path = JoinPath(spec_.directory, spec_.name),
+       .data = spec_.data,
+       .mode = spec_.sequential ? CreateMode::kEphemeralSequential : CreateMode::kEphemeral});
+  write_ = session_.Submit(std::move(write),
+                           [this](const WriteResult& result) { OnCreateResult(result); });
+}
+
+void OwnNode::OnCreateResult(const WriteResult& result) {
+  write_.reset();
+  tried_ = true;
+  if (result.code == ZkCode::kOk) return OnCreated(result.results.back().path, result.zxid);
+  if (result.code == ZkCode::kUnknown) return FindLostCreate();
+  if (result.code == ZkCode::kNoNode && spec_.deletes.empty() &&
+      ++missing_parents_ <= kMostMissingParents) {
+    return Create(Lineage(spec_.directory));
+  }
+  Finish(End::kNotCreated, result.code);
+}
+
+void OwnNode::FindLostCreate() {
+  if (!spec_.sequential) return Adopt(spec_.name);
+  read_ = session_.List(spec_.directory, [this](const ZkReply& reply) {
+    const auto child = std::lower_bound(reply.children.begin(), reply.children.end(), spec_.name);
+    child != reply.children.end() && absl::StartsWith(*child, spec_.name) ? Adopt(*child)
+                                                                          : OnNotFound();
+  });
+}
+
+void OwnNode::Adopt(const std::string& name) {
+  const std::string path = JoinPath(spec_.directory, name);
+  read_ = session_.Exists(path, [this, path](const ZkReply& reply) {
+    reply.code == ZkCode::kOk ? OnCreated(path, reply.stat.czxid) : OnNotFound();
+  });
+}
+
+void OwnNode::OnNotFound() {
+  // ZooKeeper never sweeps a container that has not had a child, so one that we may have made gets
+  // its child even if nobody wants it now.
+  if (!spec_.deletes.empty() || (removing_ && !made_directories_)) {
+    return Finish(End::kNotCreated, ZkCode::kUnknown);
+  }
+  Create(Lineage(spec_.directory));
+}
+
+void OwnNode::OnCreated(std::string path, int64_t czxid) {
+  path_ = std::move(path);
+  czxid_ = czxid;
+  const bool renamed = !spec_.deletes.empty();
+  spec_ = {};
+  if (removing_) {
+    Delete();
+  } else {
+    // A resume that is retried may take the node again at any moment.
+    renamed ? Watch() : timer_.SetIn(kWatchDelay);
+    if (wanted_data_) StoreData();
+  }
+  listener_.OnNodeCreated();
+}
+
+void OwnNode::Watch() {
+  read_ = session_.Get(
+      path_,
+      [this](const ZkReply& reply) {
+        if (reply.code == ZkCode::kNoNode) return MarkVanished();
+        if (reply.stat.version != 0) listener_.OnNodeData(reply.data);
+      },
+      [this](WatchEvent event) {
+        if (removing_) return;  // The delete's own reply says who removed it.
+        event == WatchEvent::kDeleted ? MarkVanished() : Watch();
+      });
+}
+
+void OwnNode::SetData(std::string data) {
+  if (ended_ || removing_) return;
+  wanted_data_ = std::move(data);
+  if (exists() && write_ == nullptr) StoreData();
+}
+
+void OwnNode::StoreData() {
+  const std::string data = wanted_data_.value_or("");
+  write_ = session_.Submit({.ops = {{.type = ZkOp::Type::kSet, .path = path_, .data = data}}},
+                           [this, data](const WriteResult& result) {
+                             write_.reset();
+                             if (result.code == ZkCode::kNoNode) return MarkVanished();
+                             if (result.code == ZkCode::kUnknown || wanted_data_ != data) {
+                               return StoreData();
+                             }
+                             wanted_data_.reset();
+                             listener_.OnNodeDataStored(result.code);
+                           });
+}
+
+void OwnNode::Remove() {
+  if (ended_ || std::exchange(removing_, true)) return;
+  timer_.Cancel();
+  if (exists()) return Delete();
+  if (untouched()) Finish(End::kNotCreated);
+}
+
+void OwnNode::Delete() {
+  write_ = session_.Submit({.ops = {{.type = ZkOp::Type::kDelete, .path = path_}}},
+                           [this](const WriteResult& result) {
+                             if (result.code == ZkCode::kOk) return Finish(End::kRemoved);
+                             if (result.code == ZkCode::kNoNode) return MarkVanished();
+                             if (result.code == ZkCode::kUnknown) return Delete();
+                             timer_.SetIn(kRefusedDeleteDelay);
+                             listener_.OnNodeDeleteRefused();
+                           });
+}
+
+void OwnNode::OnSessionExpired() {
+  // A plain create that is still queued can as well go out on the next session.
+  if (!untouched() || !spec_.deletes.empty()) Finish(End::kExpired);
+}
+
+void OwnNode::Finish(End end, ZkCode code) {
+  if (std::exchange(ended_, true)) return;
+  write_.reset();
+  read_.reset();
+  expiry_.reset();
+  timer_.Cancel();
+  wanted_data_.reset();
+  listener_.OnNodeEnded(end, code);
+}
+
+}  // namespace zkgate::core

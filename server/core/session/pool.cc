@@ -1,0 +1,93 @@
+#include "server/core/session/pool.h"
+
+#include <algorithm>
+
+#include "server/core/base/status.h"
+
+namespace zkgate::core {
+
+SessionPool::SessionPool(Context& context)
+    : context_(context), views_(context, Session::Kind::kDisposable) {
+  owners_.push_back(std::make_unique<Owner>(context));
+}
+
+size_t SessionPool::Cost(size_t path_bytes, size_t paths) const {
+  constexpr size_t kLengthPrefix = 4;
+  return paths * (kLengthPrefix + context_.options().chroot.size() + path_bytes);
+}
+
+absl::StatusOr<Session*> SessionPool::WithRoom(size_t path_bytes, size_t paths) {
+  const Options& options = context_.options();
+  const size_t cost = Cost(path_bytes, paths);
+  if (cost > options.max_session_bytes) {
+    return OverLimit("the size of this name's nodes", options.max_session_bytes,
+                     "max_session_bytes");
+  }
+  Session* unhealthy = nullptr;
+  for (const auto& owner : owners_) {
+    if (owner->reserved + cost > options.max_session_bytes) continue;
+    if (owner->healthy()) return owner.get();
+    if (unhealthy == nullptr) unhealthy = owner.get();
+  }
+  if (unhealthy != nullptr) return unhealthy;
+  if (owners_.size() >= options.max_sessions) {
+    return OverLimit("the number of ZooKeeper sessions needed for claims and members",
+                     options.max_sessions, "max_sessions");
+  }
+  return owners_.emplace_back(std::make_unique<Owner>(context_)).get();
+}
+
+Reservation SessionPool::Reserve(Session& session, size_t path_bytes, size_t paths) {
+  auto& owner = static_cast<Owner&>(session);
+  const size_t cost = Cost(path_bytes, paths);
+  owner.reserved += cost;
+  return {.session = &session, .ticket = MakeTicket([&owner, cost] { owner.reserved -= cost; })};
+}
+
+bool SessionPool::IsHalfFull(const Session& session) const {
+  return static_cast<const Owner&>(session).reserved > context_.options().max_session_bytes / 2;
+}
+
+bool SessionPool::healthy() const {
+  return views_.healthy() && std::any_of(owners_.begin(), owners_.end(),
+                                         [](const auto& owner) { return owner->healthy(); });
+}
+
+void SessionPool::Flush() {
+  for (const auto& owner : owners_) owner->Flush();
+  views_.Flush();
+}
+
+void SessionPool::Close() {
+  for (const auto& owner : owners_) owner->Close();
+  views_.Close();
+}
+
+Session* SessionPool::Find(HandleId handle) {
+  for (const auto& owner : owners_) {
+    if (owner->handle() == handle) return owner.get();
+  }
+  return views_.handle() == handle ? &views_ : nullptr;
+}
+
+void SessionPool::OnConnected(HandleId handle, const ZkConnection& connection) {
+  if (Session* session = Find(handle)) session->OnConnected(connection);
+}
+
+void SessionPool::OnDisconnected(HandleId handle) {
+  if (Session* session = Find(handle)) session->OnDisconnected();
+}
+
+void SessionPool::OnExpired(HandleId handle) {
+  if (Session* session = Find(handle)) session->OnExpired();
+}
+
+void SessionPool::OnReply(HandleId handle, ZkReply reply) {
+  if (Session* session = Find(handle)) session->OnReply(reply);
+}
+
+void SessionPool::OnWatch(HandleId handle, WatchEvent event, const std::string& path) {
+  if (Session* session = Find(handle)) session->OnWatch(event, path);
+}
+
+}  // namespace zkgate::core

@@ -1,0 +1,63 @@
+#ifndef ZKGATE_SERVER_CORE_SESSION_POOL_H_
+#define ZKGATE_SERVER_CORE_SESSION_POOL_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "server/core/session/session.h"
+
+namespace zkgate::core {
+
+// Room on a session, held until the ticket is dropped.
+struct Reservation {
+  Session* session = nullptr;
+  Ticket ticket;
+};
+
+// The gateway's sessions: one for views, and as many as its ephemeral nodes need.
+//
+// Closing a session writes all its ephemeral paths in one transaction, and past 2 MiB that stops
+// the whole ensemble. Past 1 MiB of watched paths a session can never reconnect. So each node and
+// each watch on an owning session is paid for out of one budget, before it is asked for. A node's
+// share covers one watch on the node itself.
+class SessionPool : public ZooKeeperEvents {
+ public:
+  explicit SessionPool(Context& context);
+
+  // For reads, watches and writes that make nothing ephemeral.
+  Session& views() { return views_; }
+
+  // A session with room for `paths` paths of up to `path_bytes` bytes each.
+  absl::StatusOr<Session*> WithRoom(size_t path_bytes, size_t paths = 1);
+  [[nodiscard]] Reservation Reserve(Session& session, size_t path_bytes, size_t paths = 1);
+  bool IsHalfFull(const Session& session) const;
+
+  bool healthy() const;
+  void Flush();
+  void Close();
+
+  void OnConnected(HandleId handle, const ZkConnection& connection) override;
+  void OnDisconnected(HandleId handle) override;
+  void OnExpired(HandleId handle) override;
+  void OnReply(HandleId handle, ZkReply reply) override;
+  void OnWatch(HandleId handle, WatchEvent event, const std::string& path) override;
+
+ private:
+  struct Owner : Session {
+    explicit Owner(Context& context) : Session(context, Kind::kOwner) {}
+    size_t reserved = 0;
+  };
+
+  size_t Cost(size_t path_bytes, size_t paths) const;
+  Session* Find(HandleId handle);
+
+  Context& context_;
+  Session views_;
+  std::vector<std::unique_ptr<Owner>> owners_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_SESSION_POOL_H_

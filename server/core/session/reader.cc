@@ -1,0 +1,145 @@
+#include "server/core/session/reader.h"
+
+#include <algorithm>
+
+namespace zkgate::core {
+
+struct Reader::Job {
+  Job(Reader& owner, ZkRequest read, Callback on_reply, Watcher on_change)
+      : reader(owner),
+        request(std::move(read)),
+        done(std::move(on_reply)),
+        watcher(std::move(on_change)) {}
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  ~Job() {
+    if (watch_id == 0) return;
+    WatchKey key(request.path, request.type == ZkRequest::Type::kList);
+    if (const auto watch = reader.watches_.find(key); watch != reader.watches_.end()) {
+      watch->second.jobs.erase(watch_id);
+      reader.maybe_unused_.push_back(std::move(key));
+    }
+  }
+
+  Reader& reader;
+  ZkRequest request;
+  Callback done;
+  Watcher watcher;
+  uint64_t watch_id = 0;
+};
+
+Ticket Reader::Add(ZkRequest::Type type, std::string path, Callback done, Watcher watcher) {
+  ZkRequest request{.type = type, .path = std::move(path), .watch = watcher != nullptr};
+  auto job = std::make_shared<Job>(*this, std::move(request), std::move(done), std::move(watcher));
+  queue_.push_back(job);
+  return job;
+}
+
+void Reader::DropWithdrawn() {
+  std::erase_if(queue_, [](const auto& job) { return job.expired(); });
+}
+
+void Reader::Flush() {
+  ++flushes_;
+  const size_t most = context_.options().max_in_flight;
+  // Removals go first, or a busy session would pile up watches beyond its budget.
+  for (; !maybe_unused_.empty() && in_flight_ < most; maybe_unused_.pop_front()) {
+    RemoveIfUnused(maybe_unused_.front());
+  }
+  for (; !queue_.empty() && in_flight_ < most; queue_.pop_front()) {
+    if (const auto job = queue_.front().lock()) Send(job);
+  }
+}
+
+void Reader::Send(const std::shared_ptr<Job>& job) {
+  const ZkRequest& request = job->request;
+  const bool is_list = request.type == ZkRequest::Type::kList;
+  auto jobs = std::make_shared<Jobs>(Jobs{job});
+  if (is_list) {
+    const auto [entry, fresh] = listings_.try_emplace({request.path, request.watch});
+    Listing& listing = entry->second;
+    if (!fresh) {
+      (listing.flush == flushes_ ? *listing.jobs : listing.next).push_back(job);
+      return;
+    }
+    listing.flush = flushes_;
+    listing.jobs = jobs;
+  }
+  if (request.watch) ++watches_[{request.path, is_list}].reads_in_flight;
+  ++in_flight_;
+  wire_.Send(request, [this, request, jobs](ZkReply& reply) { OnReply(request, *jobs, reply); });
+}
+
+void Reader::OnReply(const ZkRequest& request, const Jobs& jobs, ZkReply& reply) {
+  --in_flight_;
+  const bool is_list = request.type == ZkRequest::Type::kList;
+  if (is_list) {
+    const Jobs next = std::move(listings_.extract({request.path, request.watch}).mapped().next);
+    queue_.insert(queue_.begin(), next.begin(), next.end());
+    std::sort(reply.children.begin(), reply.children.end());
+  }
+  if (request.watch) {
+    WatchKey key(request.path, is_list);
+    Watch& watch = watches_[key];
+    --watch.reads_in_flight;
+    const bool armed = reply.code == ZkCode::kOk ||
+                       (reply.code == ZkCode::kNoNode && request.type == ZkRequest::Type::kExists);
+    watch.armed |= armed;
+    for (const auto& weak : jobs) {
+      const auto job = weak.lock();
+      if (job != nullptr && armed) watch.jobs.emplace(job->watch_id = context_.NextId(), job);
+    }
+    if (watch.jobs.empty()) maybe_unused_.push_back(std::move(key));
+  }
+  if (reply.code == ZkCode::kUnknown) {
+    queue_.insert(queue_.end(), jobs.begin(), jobs.end());
+    return;
+  }
+  for (const auto& weak : jobs) {
+    if (const auto job = weak.lock()) job->done(reply);
+  }
+}
+
+void Reader::RemoveIfUnused(const WatchKey& key) {
+  const auto entry = watches_.find(key);
+  if (entry == watches_.end() || !entry->second.jobs.empty() || entry->second.reads_in_flight > 0) {
+    return;
+  }
+  const bool armed = entry->second.armed;
+  watches_.erase(entry);
+  if (!armed) return;
+  ++in_flight_;
+  const auto type = key.second ? ZkRequest::Type::kUnwatchChildren : ZkRequest::Type::kUnwatchData;
+  wire_.Send({.type = type, .path = key.first}, [this, key](const ZkReply& reply) {
+    --in_flight_;
+    if (reply.code != ZkCode::kUnknown) return;
+    watches_[key].armed = true;
+    maybe_unused_.push_back(key);
+  });
+}
+
+void Reader::OnWatch(WatchEvent event, const std::string& path) {
+  if (event != WatchEvent::kChildren) Fire({path, false}, event);
+  if (event == WatchEvent::kChildren || event == WatchEvent::kDeleted) Fire({path, true}, event);
+}
+
+void Reader::OnExpired() {
+  while (!watches_.empty()) Fire(WatchKey(watches_.begin()->first), WatchEvent::kChanged);
+}
+
+void Reader::Fire(const WatchKey& key, WatchEvent event) {
+  const auto entry = watches_.find(key);
+  if (entry == watches_.end()) return;
+  const auto jobs = std::exchange(entry->second.jobs, {});
+  entry->second.armed = false;
+  if (entry->second.reads_in_flight == 0) watches_.erase(entry);
+  for (const auto& [id, weak] : jobs) {
+    if (const auto job = weak.lock()) {
+      job->watch_id = 0;
+      job->watcher(event);
+    }
+  }
+}
+
+}  // namespace zkgate::core

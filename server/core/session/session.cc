@@ -1,0 +1,171 @@
+#include "server/core/session/session.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "server/core/base/paths.h"
+#include "server/core/base/status.h"
+
+namespace zkgate::core {
+namespace {
+
+// Keeps a server that drops every connection from being sent new sessions in a tight loop.
+constexpr absl::Duration kReopenDelay = absl::Milliseconds(50);
+
+}  // namespace
+
+Session::Session(Context& context, Kind kind)
+    : context_(context),
+      kind_(kind),
+      wire_(context),
+      reader_(context, wire_),
+      writer_(context, wire_, *this),
+      horizon_(context.options().session_timeout, context.options().zookeeper_tick),
+      starting_until_(context.now() + kPatience),
+      tick_(context.clock(), [this] { Tick(); }),
+      health_timer_(context.clock(), [this] { ReportHealth(); }) {
+  Tick();
+}
+
+Writer::Handle Session::Barrier(std::function<void(int64_t)> done) {
+  return Submit({}, [done = std::move(done)](const WriteResult& result) { done(result.zxid); });
+}
+
+Health Session::health() const {
+  const absl::Duration left = horizon_.time() - context_.now();
+  if (left <= absl::ZeroDuration()) return Health::kLapsed;
+  if (left <= doubt_below_ / 4) return Health::kEnding;
+  return link_ == Link::kReady && left > doubt_below_ ? Health::kHealthy : Health::kInDoubt;
+}
+
+void Session::Open() {
+  wire_.set_handle(context_.NextId());
+  link_ = Link::kDisconnected;
+  context_.ports().zookeeper.Open(handle(), context_.options().session_timeout);
+}
+
+void Session::Close() {
+  if (link_ != Link::kClosed) context_.ports().zookeeper.Close(handle());
+  wire_.set_handle(0);
+  link_ = Link::kClosed;
+  give_up_at_ = absl::InfiniteFuture();
+  tick_.Cancel();
+}
+
+void Session::Tick() {
+  const absl::Time probe_due = writer_.last_sent() + horizon_.probe_interval();
+  tick_.Set(probe_due > context_.now() ? probe_due : context_.now() + horizon_.probe_interval());
+  reader_.DropWithdrawn();
+  writer_.DropWithdrawn();
+  if (link_ == Link::kClosed) Open();
+  // An ensemble that has lost its data refuses an old session for ever, and never expires it.
+  if (context_.now() >= give_up_at_) OnExpired();
+}
+
+void Session::Flush() {
+  if (link_ == Link::kNeedsMarker && context_.now() >= next_marker_attempt_) CreateMarker();
+  if (link_ != Link::kReady) return;
+  // Reads go first, because they wait behind any write that is ahead of them.
+  reader_.Flush();
+  writer_.Flush(marker_);
+  if (context_.now() >= writer_.last_sent() + horizon_.probe_interval()) writer_.SendProbe(marker_);
+}
+
+void Session::CreateMarker() {
+  link_ = Link::kProbing;
+  next_marker_attempt_ = context_.now() + horizon_.probe_interval();
+  const auto create = [this](const std::string& path, CreateMode mode) {
+    wire_.SendUnrooted({.type = ZkRequest::Type::kCreate, .path = path, .mode = mode},
+                       [this, path](const ZkReply& reply) {
+                         if (reply.code == ZkCode::kOk || reply.code == ZkCode::kNodeExists ||
+                             reply.code == ZkCode::kUnknown || !marker_failed_) {
+                           return;
+                         }
+                         Log(Severity::kError,
+                             absl::StrCat("cannot make its marker node (--gateway_root): ",
+                                          Refused(reply.code, path).message()));
+                       });
+  };
+  const Options& options = context_.options();
+  for (const std::string& path : Lineage(options.chroot)) create(path, CreateMode::kPersistent);
+  for (const std::string& path : Lineage(options.gateway_root)) {
+    create(options.chroot + path, CreateMode::kContainer);
+  }
+  create(options.chroot + marker_, CreateMode::kEphemeral);
+  writer_.SendProbe(marker_);
+}
+
+void Session::OnConnected(const ZkConnection& connection) {
+  id_ = connection.session_id;
+  marker_ = JoinPath(context_.options().gateway_root, absl::StrCat("session-", absl::Hex(id_)));
+  horizon_.OnConnected(connection.dialed, connection.timeout);
+  doubt_below_ = horizon_.cover() / 2;
+  tick_.SetIn(horizon_.probe_interval());
+  link_ = Link::kNeedsMarker;
+  next_marker_attempt_ = absl::InfinitePast();
+  give_up_at_ = absl::InfiniteFuture();
+  Log(Severity::kInfo,
+      absl::StrCat("connected, with a timeout of ", absl::FormatDuration(connection.timeout)));
+}
+
+void Session::OnDisconnected() {
+  Log(Severity::kWarning, "lost its connection");
+  link_ = Link::kDisconnected;
+  if (kind_ == Kind::kDisposable) return OnExpired();
+  ++connection_;
+  give_up_at_ = context_.now() + 2 * horizon_.timeout();
+  wire_.FailAll();
+  ReportHealth();
+}
+
+void Session::OnExpired() {
+  if (kind_ == Kind::kOwner) Log(Severity::kWarning, "has expired");
+  Close();
+  tick_.SetIn(kReopenDelay);
+  ++connection_;
+  horizon_.OnExpired();
+  ReportHealth();
+  expired_.Emit();
+  wire_.FailAll();
+  reader_.OnExpired();
+}
+
+void Session::OnWatch(WatchEvent event, const std::string& path) {
+  reader_.OnWatch(event, wire_.WithoutChroot(path));
+}
+
+void Session::OnWriteConfirmed(absl::Time sent) {
+  const absl::Time before = horizon_.time();
+  horizon_.OnWriteConfirmed(sent, context_.now());
+  if (link_ == Link::kProbing) link_ = Link::kReady;
+  marker_failed_ = false;
+  if (horizon_.time() != before || reported_ != Health::kHealthy) ReportHealth();
+}
+
+void Session::OnMarkerMissing() {
+  marker_failed_ = true;
+  link_ = Link::kNeedsMarker;
+  ReportHealth();
+}
+
+void Session::ReportHealth() {
+  health_timer_.Cancel();
+  for (const absl::Duration left : {doubt_below_, doubt_below_ / 4, absl::ZeroDuration()}) {
+    if (horizon_.time() - left > context_.now()) {
+      health_timer_.Set(horizon_.time() - left);
+      break;
+    }
+  }
+  const Health now = health();
+  if (std::exchange(reported_, now) == now) return;
+  if (now == Health::kLapsed && link_ != Link::kClosed && kind_ == Kind::kOwner) {
+    Log(Severity::kWarning, "has passed its horizon, so its claims are lost");
+  }
+  health_changed_.Emit();
+}
+
+void Session::Log(Severity severity, absl::string_view what) const {
+  context_.Log(severity, absl::StrCat("ZooKeeper session 0x", absl::Hex(id_), " ", what));
+}
+
+}  // namespace zkgate::core

@@ -1,0 +1,121 @@
+#ifndef ZKGATE_SERVER_CORE_SESSION_SESSION_H_
+#define ZKGATE_SERVER_CORE_SESSION_SESSION_H_
+
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "server/core/base/context.h"
+#include "server/core/session/horizon.h"
+#include "server/core/session/reader.h"
+#include "server/core/session/wire.h"
+#include "server/core/session/writer.h"
+
+namespace zkgate::core {
+
+enum class Health {
+  kLapsed,   // The horizon has passed, or there has never been one.
+  kEnding,   // The horizon is close.
+  kInDoubt,  // Disconnected, or writes are going unconfirmed.
+  kHealthy,
+};
+
+// One ZooKeeper session, and after it has expired the next. Requests wait here while it is
+// disconnected. On each connection a write is confirmed before anything else is sent, so that no
+// read goes back in time and every write of unknown outcome has been decided.
+class Session : private Writer::Listener {
+ public:
+  enum class Kind {
+    kOwner,  // It owns ephemeral nodes, so it is kept for as long as ZooKeeper keeps it.
+    // It is replaced at each disconnect. A reconnect sends all watches in one packet, which limits
+    // them to 1 MiB; a session that never reconnects has no such limit.
+    kDisposable,
+  };
+
+  Session(Context& context, Kind kind);
+
+  // See Reader.
+  [[nodiscard]] Ticket Get(std::string path, Reader::Callback done, Reader::Watcher watcher = {}) {
+    return reader_.Add(ZkRequest::Type::kGet, std::move(path), std::move(done), std::move(watcher));
+  }
+  [[nodiscard]] Ticket Exists(std::string path, Reader::Callback done,
+                              Reader::Watcher watcher = {}) {
+    return reader_.Add(ZkRequest::Type::kExists, std::move(path), std::move(done),
+                       std::move(watcher));
+  }
+  [[nodiscard]] Ticket List(std::string path, Reader::Callback done, Reader::Watcher watcher = {}) {
+    return reader_.Add(ZkRequest::Type::kList, std::move(path), std::move(done),
+                       std::move(watcher));
+  }
+  // ZooKeeper's sync. It is cheaper than Barrier, but a deposed leader answers it too.
+  [[nodiscard]] Ticket Sync(Reader::Callback done) {
+    return reader_.Add(ZkRequest::Type::kSync, "/", std::move(done), {});
+  }
+
+  // See Writer.
+  [[nodiscard]] Writer::Handle Submit(Write write, Writer::Callback done) {
+    return writer_.Add(std::move(write), std::move(done));
+  }
+  // Once `done` runs, reads and watches reflect everything that anyone wrote before this call.
+  [[nodiscard]] Writer::Handle Barrier(std::function<void(int64_t zxid)> done);
+
+  Health health() const;
+  bool healthy() const { return health() == Health::kHealthy; }
+  // Not healthy, and not merely still making its first connection.
+  bool down() const { return !healthy() && context_.now() >= starting_until_; }
+  const Horizon& horizon() const { return horizon_; }
+  // Changes whenever the connection breaks.
+  uint64_t connection() const { return connection_; }
+  // ZooKeeper's id for it, which is the owner in its ephemeral nodes' stats.
+  int64_t id() const { return id_; }
+
+  Signal& health_changed() { return health_changed_; }
+  // The session is over. Its ephemeral nodes are gone, or will go by themselves.
+  Signal& expired() { return expired_; }
+
+  // For the pool.
+  HandleId handle() const { return wire_.handle(); }
+  void Flush();
+  void Close();
+  void OnConnected(const ZkConnection& connection);
+  void OnDisconnected();
+  void OnExpired();
+  void OnReply(ZkReply& reply) { wire_.OnReply(reply); }
+  void OnWatch(WatchEvent event, const std::string& path);
+
+ private:
+  enum class Link { kClosed, kDisconnected, kNeedsMarker, kProbing, kReady };
+
+  void Open();
+  void CreateMarker();
+  void Tick();
+  void ReportHealth();
+  void Log(Severity severity, absl::string_view what) const;
+  void OnWriteConfirmed(absl::Time sent) override;
+  void OnMarkerMissing() override;
+
+  Context& context_;
+  const Kind kind_;
+  Wire wire_;
+  Reader reader_;
+  Writer writer_;
+  Horizon horizon_;
+  Link link_ = Link::kClosed;
+  int64_t id_ = 0;
+  uint64_t connection_ = 0;
+  std::string marker_;
+  absl::Time starting_until_;
+  absl::Time next_marker_attempt_ = absl::InfinitePast();
+  absl::Time give_up_at_ = absl::InfiniteFuture();
+  bool marker_failed_ = false;
+  absl::Duration doubt_below_;  // With less than this left before the horizon, it is in doubt.
+  Health reported_ = Health::kLapsed;
+  Signal health_changed_;
+  Signal expired_;
+  Timer tick_;
+  Timer health_timer_;
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_SESSION_SESSION_H_

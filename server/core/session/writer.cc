@@ -1,0 +1,183 @@
+#include "server/core/session/writer.h"
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace zkgate::core {
+namespace {
+
+// With two, ZooKeeper prepares one round while it syncs the other to disk.
+constexpr int kRoundsInFlight = 2;
+// A request over 1 MiB closes the connection, so a batch stays well below.
+constexpr size_t kBatchBytes = size_t{256} << 10;
+constexpr size_t kBatchOps = 512;
+constexpr size_t kOpOverhead = 64;
+
+size_t WireBytes(const Write& write, size_t chroot_bytes) {
+  size_t bytes = 0;
+  for (const ZkOp& op : write.ops) {
+    bytes += kOpOverhead + chroot_bytes + op.path.size() + op.data.size();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+struct Writer::Batch {
+  struct Part {
+    std::weak_ptr<Job> job;
+    size_t ops = 0;
+  };
+
+  std::vector<Part> parts;
+  size_t ops = 0;
+  size_t bytes = 0;
+  bool closed = false;
+  bool ends_round = false;
+  absl::Time sent;
+  // Why directories of this round could not be made.
+  std::shared_ptr<std::map<std::string, ZkCode>> refusals;
+};
+
+Writer::Handle Writer::Add(Write write, Callback done) {
+  auto job = std::make_shared<Job>(Job{.write = std::move(write), .done = std::move(done)});
+  queue_.push_back(job);
+  return job;
+}
+
+void Writer::DropWithdrawn() {
+  std::erase_if(queue_, [](const auto& job) { return job.expired(); });
+}
+
+void Writer::Flush(const std::string& marker) {
+  while (!queue_.empty() && rounds_in_flight_ < kRoundsInFlight) {
+    const auto round = TakeRound();
+    if (round.empty()) return;
+    ++rounds_in_flight_;
+    round.back()->ends_round = true;
+    SendDirectories(round);
+    for (const auto& batch : round) Send(batch, marker);
+  }
+}
+
+void Writer::SendProbe(const std::string& marker) { Send(std::make_shared<Batch>(), marker); }
+
+std::vector<std::shared_ptr<Writer::Batch>> Writer::TakeRound() {
+  const size_t most_requests = context_.options().max_in_flight / kRoundsInFlight;
+  std::vector<std::shared_ptr<Batch>> round;
+  absl::flat_hash_map<absl::string_view, size_t> first_free;
+  size_t directories = 0;
+  const std::string* last_directory = nullptr;
+  for (; !queue_.empty() && (round.empty() || round.size() + directories < most_requests);
+       queue_.pop_front()) {
+    const auto job = queue_.front().lock();
+    if (job == nullptr) continue;
+    const Write& write = job->write;
+    const size_t bytes = WireBytes(write, context_.options().chroot.size());
+    const auto fits = [&](const Batch& batch) {
+      return !write.alone && !batch.closed && batch.ops + write.ops.size() <= kBatchOps &&
+             batch.bytes + bytes <= kBatchBytes;
+    };
+    size_t index = write.key.empty() ? 0 : first_free[write.key];
+    while (index < round.size() && !fits(*round[index])) ++index;
+    if (index == round.size()) round.push_back(std::make_shared<Batch>());
+    if (!write.key.empty()) first_free[write.key] = index + 1;
+
+    Batch& batch = *round[index];
+    batch.parts.push_back({.job = job, .ops = write.ops.size()});
+    batch.ops += write.ops.size();
+    batch.bytes += bytes;
+    batch.closed = write.alone;
+    if (!write.directories.empty()) {
+      const bool repeat = last_directory != nullptr && *last_directory == write.directories.back();
+      directories += repeat ? 0 : write.directories.size();
+      last_directory = &write.directories.back();
+    }
+  }
+  return round;
+}
+
+void Writer::SendDirectories(const std::vector<std::shared_ptr<Batch>>& round) {
+  // Sorted, so parents come first.
+  std::map<std::string, ZkCode> wanted;
+  for (const auto& batch : round) {
+    for (const Batch::Part& part : batch->parts) {
+      for (const std::string& path : part.job.lock()->write.directories) wanted[path] = ZkCode::kOk;
+    }
+  }
+  if (wanted.empty()) return;
+  const auto refusals = std::make_shared<std::map<std::string, ZkCode>>();
+  for (const auto& batch : round) batch->refusals = refusals;
+  for (const auto& entry : wanted) {
+    wire_.Send({.type = ZkRequest::Type::kCreate, .path = entry.first},
+               [refusals, path = entry.first](const ZkReply& reply) {
+                 if (reply.code != ZkCode::kOk && reply.code != ZkCode::kNodeExists &&
+                     reply.code != ZkCode::kNoNode) {
+                   (*refusals)[path] = reply.code;
+                 }
+               });
+  }
+}
+
+void Writer::Send(const std::shared_ptr<Batch>& batch, const std::string& marker) {
+  ZkRequest request{.type = ZkRequest::Type::kMulti};
+  request.ops.reserve(batch->ops + 1);
+  for (const Batch::Part& part : batch->parts) {
+    const auto job = part.job.lock();
+    job->sent = true;
+    request.ops.insert(request.ops.end(), job->write.ops.begin(), job->write.ops.end());
+  }
+  request.ops.push_back({.type = ZkOp::Type::kSet, .path = marker});
+  batch->sent = last_sent_ = context_.now();
+  wire_.Send(std::move(request), [this, batch](ZkReply& reply) {
+    if (batch->ends_round) --rounds_in_flight_;
+    reply.code == ZkCode::kOk ? OnApplied(*batch, reply) : OnFailed(*batch, reply);
+  });
+}
+
+void Writer::OnApplied(const Batch& batch, ZkReply& reply) {
+  listener_.OnWriteConfirmed(batch.sent);
+  const int64_t zxid = reply.results.back().stat.mzxid;
+  auto results = std::make_move_iterator(reply.results.begin());
+  for (const Batch::Part& part : batch.parts) {
+    const auto end = results + static_cast<ptrdiff_t>(part.ops);
+    if (const auto job = part.job.lock()) job->done({.zxid = zxid, .results = {results, end}});
+    results = end;
+  }
+}
+
+void Writer::OnFailed(const Batch& batch, const ZkReply& reply) {
+  const bool unknown = reply.code == ZkCode::kUnknown;
+  const bool marker_failed = !unknown && reply.culprit >= batch.ops;
+  if (marker_failed) listener_.OnMarkerMissing();
+
+  std::vector<std::weak_ptr<Job>> again;
+  size_t end = 0;
+  for (const Batch::Part& part : batch.parts) {
+    const size_t begin = std::exchange(end, end + part.ops);
+    const auto job = part.job.lock();
+    if (job == nullptr) continue;
+    if (unknown && part.ops > 0) {
+      job->done({.code = ZkCode::kUnknown});
+    } else if (!unknown && begin <= reply.culprit && reply.culprit < end) {
+      WriteResult result{.code = reply.code, .culprit = reply.culprit - begin};
+      for (const std::string& path : job->write.directories) {
+        if (result.code == ZkCode::kNoNode && batch.refusals->contains(path)) {
+          result.code = batch.refusals->at(path);
+        }
+      }
+      job->done(result);
+    } else {
+      // ZooKeeper stopped at the culprit, so any write behind it may be another.
+      job->write.alone |= !unknown && begin > reply.culprit && part.ops > 0;
+      again.push_back(job);
+    }
+  }
+  queue_.insert(queue_.begin(), again.begin(), again.end());
+}
+
+}  // namespace zkgate::core

@@ -1,0 +1,86 @@
+#ifndef ZKGATE_SERVER_CORE_SESSION_WRITER_H_
+#define ZKGATE_SERVER_CORE_SESSION_WRITER_H_
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "server/core/base/context.h"
+#include "server/core/session/wire.h"
+
+namespace zkgate::core {
+
+// Ops that apply together or not at all. Their paths must have passed CheckPath. Writes may
+// overtake each other, so wait for one before sending another that depends on it.
+struct Write {
+  std::vector<ZkOp> ops = {};
+  // Containers to create first if they are missing, parents before children.
+  std::vector<std::string> directories = {};
+  // Writes with the same key never share a multi, and so never a zxid.
+  std::string key = {};
+  // Keeps a write that may well be refused from failing others, and gives it a zxid of its own.
+  bool alone = false;
+};
+
+struct WriteResult {
+  ZkCode code = ZkCode::kOk;  // kUnknown if it may or may not have applied.
+  int64_t zxid = 0;
+  std::vector<ZkOpResult> results = {};
+  size_t culprit = 0;  // The op that was refused.
+};
+
+// Sends a session's writes in batches: whatever has queued when the window opens goes in one multi.
+// Each multi ends with a set of the session's marker node, whose stat gives the zxid.
+class Writer {
+ public:
+  using Callback = std::function<void(const WriteResult&)>;
+
+  struct Job {
+    Write write;
+    Callback done;
+    bool sent = false;  // It has been on the wire, so it may have left a trace.
+  };
+  // Dropping it withdraws a write that has not been sent, and silences one that has.
+  using Handle = std::shared_ptr<const Job>;
+
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    virtual void OnWriteConfirmed(absl::Time sent) = 0;
+    virtual void OnMarkerMissing() = 0;
+  };
+
+  Writer(Context& context, Wire& wire, Listener& listener)
+      : context_(context), wire_(wire), listener_(listener) {}
+
+  // A write with no ops is repeated until it applies.
+  [[nodiscard]] Handle Add(Write write, Callback done);
+
+  void Flush(const std::string& marker);
+  // An empty multi that does not wait for the window.
+  void SendProbe(const std::string& marker);
+  void DropWithdrawn();
+  absl::Time last_sent() const { return last_sent_; }
+
+ private:
+  struct Batch;
+
+  std::vector<std::shared_ptr<Batch>> TakeRound();
+  void SendDirectories(const std::vector<std::shared_ptr<Batch>>& round);
+  void Send(const std::shared_ptr<Batch>& batch, const std::string& marker);
+  void OnApplied(const Batch& batch, ZkReply& reply);
+  void OnFailed(const Batch& batch, const ZkReply& reply);
+
+  Context& context_;
+  Wire& wire_;
+  Listener& listener_;
+  std::deque<std::weak_ptr<Job>> queue_;
+  int rounds_in_flight_ = 0;
+  absl::Time last_sent_ = absl::InfinitePast();
+};
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_SESSION_WRITER_H_

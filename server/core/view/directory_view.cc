@@ -1,0 +1,201 @@
+#include "server/core/view/directory_view.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "server/core/base/paths.h"
+#include "server/core/base/status.h"
+
+namespace zkgate::core {
+namespace {
+
+// A round in which a listed child was gone before it was read is not a state that ZooKeeper ever
+// had. It is shown only if this many in a row have been like it.
+constexpr int kMostWithheld = 3;
+
+}  // namespace
+
+DirectoryView::DirectoryView(Session& session, std::string path, Listener& listener)
+    : session_(session),
+      path_(std::move(path)),
+      listener_(listener),
+      health_(session.health_changed().Subscribe([this] { OnHealthChanged(); })) {
+  StartRound();
+}
+
+const DirectoryView::Child* DirectoryView::Find(const std::string& name) const {
+  const auto node = nodes_.find(name);
+  return node == nodes_.end() ? nullptr : &node->second;
+}
+
+void DirectoryView::OnEvent() {
+  ++events_;
+  if (!in_round_) StartRound();
+}
+
+void DirectoryView::StartRound() {
+  in_round_ = true;
+  round_events_ = events_;
+  if (!std::exchange(needs_listing_, false)) return ReadChildren();
+  listing_ = session_.List(
+      path_, [this](const ZkReply& reply) { OnListing(reply); },
+      [this](WatchEvent /*event*/) {
+        needs_listing_ = true;
+        OnEvent();
+      });
+}
+
+void DirectoryView::OnListing(const ZkReply& reply) {
+  if (reply.code == ZkCode::kNoNode) return ConfirmMissing();
+  if (reply.code != ZkCode::kOk) {
+    status_ = Refused(reply.code, path_);
+    listener_.OnCondition();
+    return WakeWaiters();
+  }
+  // The listing reflects every event that came before it.
+  needs_listing_ = false;
+  round_events_ = events_;
+  missing_ = false;
+  children_zxid_ = reply.stat.pzxid;
+  Reconcile(reply.children);
+  ReadChildren();
+}
+
+// A missing directory has no zxid of its own, so it takes one at which it is known to be missing.
+void DirectoryView::ConfirmMissing() {
+  const auto list_again = [this] {
+    barrier_.reset();
+    needs_listing_ = true;
+    ++events_;
+    StartRound();
+  };
+  listing_ = session_.Exists(
+      path_,
+      [this, list_again](const ZkReply& reply) {
+        if (reply.code != ZkCode::kNoNode) return list_again();
+        barrier_ = session_.Barrier([this](int64_t zxid) {
+          needs_listing_ = false;
+          round_events_ = events_;
+          missing_ = true;
+          children_zxid_ = zxid;
+          Reconcile({});
+          ReadChildren();
+        });
+      },
+      [list_again](WatchEvent /*event*/) { list_again(); });
+}
+
+void DirectoryView::Reconcile(const std::vector<std::string>& names) {
+  auto node = nodes_.begin();
+  const auto drop_until = [&](const std::string* name) {
+    while (node != nodes_.end() && (name == nullptr || node->first < *name)) {
+      changed_.insert(node->first);
+      needs_reading_.erase(node->first);
+      node = nodes_.erase(node);
+    }
+  };
+  for (const std::string& name : names) {
+    if (node == nodes_.end() || node->first != name) drop_until(&name);
+    if (node != nodes_.end() && node->first == name) {
+      ++node;
+    } else {
+      nodes_.emplace_hint(node, name, Node{});
+      needs_reading_.insert(name);
+    }
+  }
+  drop_until(nullptr);
+}
+
+void DirectoryView::ReadChildren() {
+  reads_left_ = needs_reading_.size();
+  if (reads_left_ == 0) return EndRound();
+  for (const std::string& name : std::exchange(needs_reading_, {})) {
+    nodes_[name].watch = session_.Get(
+        JoinPath(path_, name), [this, name](const ZkReply& reply) { OnChild(name, reply); },
+        [this, name](WatchEvent event) {
+          needs_reading_.insert(name);
+          // Whatever took its place must be seen in the same round.
+          needs_listing_ |= event == WatchEvent::kDeleted;
+          OnEvent();
+        });
+  }
+}
+
+void DirectoryView::OnChild(const std::string& name, const ZkReply& reply) {
+  Node& node = nodes_[name];
+  changed_.insert(name);
+  if (reply.code == ZkCode::kNoNode) {
+    torn_ = true;
+    needs_listing_ = true;
+    needs_reading_.insert(name);  // It has no watch, and may be back by the next listing.
+    ++events_;
+  } else {
+    node.read = true;
+    node.denied = reply.code != ZkCode::kOk;
+    node.stat = reply.stat;
+    node.data = reply.data;
+    data_zxid_ = std::max(data_zxid_, reply.stat.mzxid);
+  }
+  if (--reads_left_ == 0) EndRound();
+}
+
+void DirectoryView::EndRound() {
+  const bool exact = events_ == round_events_;
+  if (!std::exchange(torn_, false) || ++withheld_ > kMostWithheld) {
+    withheld_ = 0;
+    shown_events_ = round_events_;
+    shown_zxid_ = std::max(children_zxid_, data_zxid_);
+    // Data that was read after a change that is not shown yet would claim too much.
+    revision_ = std::max(revision_, exact ? shown_zxid_ : children_zxid_);
+    listener_.OnChildren(std::exchange(changed_, {}));
+    WakeWaiters();
+  }
+  in_round_ = false;
+  if (!exact) StartRound();
+}
+
+Ticket DirectoryView::Sync(std::function<void()> done) {
+  auto waiter = std::make_shared<Waiter>(Waiter{.done = std::move(done), .barrier = nullptr});
+  waiter->barrier = session_.Barrier([this, weak = std::weak_ptr(waiter)](int64_t zxid) {
+    const auto self = weak.lock();
+    self->zxid = zxid;
+    self->events = events_;
+    if (!Wake(*self)) waiters_.push_back(weak);
+  });
+  return waiter;
+}
+
+void DirectoryView::WakeWaiters() {
+  for (const auto& weak : std::exchange(waiters_, {})) {
+    const auto waiter = weak.lock();
+    if (waiter != nullptr && !Wake(*waiter)) waiters_.push_back(weak);
+  }
+}
+
+bool DirectoryView::Wake(const Waiter& waiter) {
+  if (status_.ok()) {
+    if (shown_events_ < waiter.events) return false;
+    // Another gateway may have shown any revision up to this.
+    const bool still_missing = missing_ && shown_events_ == events_;
+    revision_ =
+        std::max(revision_, still_missing ? waiter.zxid : std::min(waiter.zxid, shown_zxid_));
+    synced_ = true;
+  }
+  waiter.done();
+  return true;
+}
+
+void DirectoryView::OnHealthChanged() {
+  if (session_.healthy()) {
+    if (!stale_) return;
+    recovery_ = Sync([this] {
+      stale_ = false;
+      listener_.OnCondition();
+    });
+    return;
+  }
+  recovery_.reset();
+  if (synced_ && !std::exchange(stale_, true)) listener_.OnCondition();
+}
+
+}  // namespace zkgate::core

@@ -1,0 +1,161 @@
+#include "server/rpc/server.h"
+
+#include <grpc/grpc.h>
+#include <grpcpp/ext/proto_server_reflection_plugin.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/impl/rpc_service_method.h>
+#include <grpcpp/impl/service_type.h>
+
+#include <deque>
+#include <utility>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "server/rpc/stream.h"
+
+namespace zkgate::rpc {
+namespace {
+
+// On the wire every kind of method is a stream each way, so one kind of call serves them all.
+class RawService : public grpc::Service {
+ public:
+  // `path` must outlive the service. Returns the method's index.
+  int Add(const std::string& path) {
+    AddMethod(new grpc::internal::RpcServiceMethod(
+        path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING, nullptr));
+    MarkMethodRaw(methods_);
+    return methods_++;
+  }
+
+  void Accept(int index, Stream& stream, grpc::ServerCompletionQueue* queue) {
+    RequestAsyncBidiStreaming(index, stream.context(), stream.call(), queue, queue,
+                              stream.accept_tag());
+  }
+
+ private:
+  int methods_ = 0;
+};
+
+int Milliseconds(absl::Duration duration) {
+  return static_cast<int>(absl::ToInt64Milliseconds(duration));
+}
+
+}  // namespace
+
+class Server::Impl {
+ public:
+  struct Method {
+    std::string path;
+    RawService* service = nullptr;
+    core::StreamEvents* events = nullptr;
+    int index = 0;
+  };
+
+  void Accept(size_t method_index) {
+    if (!accepting) return;
+    const Method& method = methods[method_index];
+    auto stream = std::make_unique<Stream>(++last_id, method_index, *method.events);
+    method.service->Accept(method.index, *stream, queue.get());
+    streams[last_id] = std::move(stream);
+  }
+
+  std::deque<RawService> services;
+  std::deque<Method> methods;
+  std::unique_ptr<grpc::ServerCompletionQueue> queue;
+  std::unique_ptr<grpc::Server> server;
+  absl::flat_hash_map<core::StreamId, std::unique_ptr<Stream>> streams;
+  std::vector<core::StreamId> to_read;
+  core::StreamId last_id = 0;
+  bool accepting = true;
+};
+
+Server::Server() : impl_(std::make_unique<Impl>()) {}
+
+Server::~Server() = default;
+
+void Server::AddService(const google::protobuf::ServiceDescriptor* service,
+                        core::StreamEvents& events) {
+  RawService& raw = impl_->services.emplace_back();
+  for (int i = 0; i < service->method_count(); ++i) {
+    Impl::Method& method = impl_->methods.emplace_back();
+    method = {.path = absl::StrCat("/", service->full_name(), "/", service->method(i)->name()),
+              .service = &raw,
+              .events = &events};
+    method.index = raw.Add(method.path);
+  }
+}
+
+absl::StatusOr<int> Server::Start(const Options& options) {
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  int port = 0;
+  builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port);
+  builder.SetMaxReceiveMessageSize(static_cast<int>(options.max_message_bytes));
+  // With it on, a second gateway would share the port without a word.
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // gRPC's default lets a frozen client keep an unleased lock for two hours.
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, Milliseconds(options.keepalive));
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, Milliseconds(options.keepalive));
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
+  // And it cuts off a client that pings more often than every five minutes, with its locks.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  for (RawService& service : impl_->services) builder.RegisterService(&service);
+  impl_->queue = builder.AddCompletionQueue();
+  impl_->server = builder.BuildAndStart();
+  if (impl_->server == nullptr) {
+    Stop();
+    return absl::UnavailableError(absl::StrCat(
+        "cannot listen on ", options.listen,
+        " (--listen): the port is in use, or the address is not one of this machine's"));
+  }
+  for (size_t i = 0; i < impl_->methods.size(); ++i) impl_->Accept(i);
+  return port;
+}
+
+bool Server::Await(absl::Duration timeout, Completion& completion) {
+  const gpr_timespec deadline =
+      timeout == absl::ZeroDuration()
+          ? gpr_inf_past(GPR_CLOCK_MONOTONIC)
+          : gpr_time_from_nanos(absl::ToInt64Nanoseconds(timeout), GPR_TIMESPAN);
+  const auto status = impl_->queue->AsyncNext(&completion.tag, &completion.ok, deadline);
+  if (status != grpc::CompletionQueue::GOT_EVENT) completion.tag = nullptr;
+  return status != grpc::CompletionQueue::SHUTDOWN;
+}
+
+void Server::Dispatch(const Completion& completion) {
+  const auto [stream, step] = *static_cast<Stream::Tag*>(completion.tag);
+  if (stream->OnCompleted(step, completion.ok)) impl_->to_read.push_back(stream->id());
+  if (step == Stream::Step::kAccept && completion.ok) {
+    impl_->Accept(stream->method());
+    stream->Open(impl_->methods[stream->method()].path);
+  }
+  if (stream->over()) impl_->streams.erase(stream->id());
+}
+
+void Server::ReadOn() {
+  for (const core::StreamId id : impl_->to_read) {
+    const auto stream = impl_->streams.find(id);
+    if (stream != impl_->streams.end()) stream->second->Read();
+  }
+  impl_->to_read.clear();
+}
+
+void Server::Write(core::StreamId stream, core::Payload payload) {
+  impl_->streams.at(stream)->Write(std::move(payload));
+}
+
+void Server::Finish(core::StreamId stream, const absl::Status& status) {
+  impl_->streams.at(stream)->Finish(status);
+}
+
+void Server::StopListening() { impl_->server->Shutdown(); }
+
+void Server::Disconnect() { grpc_server_cancel_all_calls(impl_->server->c_server()); }
+
+void Server::Stop() {
+  impl_->accepting = false;
+  impl_->queue->Shutdown();
+}
+
+}  // namespace zkgate::rpc

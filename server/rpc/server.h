@@ -1,0 +1,62 @@
+#ifndef ZKGATE_SERVER_RPC_SERVER_H_
+#define ZKGATE_SERVER_RPC_SERVER_H_
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "google/protobuf/descriptor.h"
+#include "server/core/ports.h"
+
+namespace zkgate::rpc {
+
+// gRPC calls as streams of bytes, on one completion queue. Await, StopListening and Disconnect may
+// be called from any thread. Of the rest, make one call at a time.
+class Server : public core::StreamPort {
+ public:
+  struct Options {
+    std::string listen;
+    absl::Duration keepalive;
+    size_t max_message_bytes = 0;
+  };
+
+  struct Completion {
+    void* tag = nullptr;  // Null if the wait timed out.
+    bool ok = false;
+  };
+
+  Server();
+  ~Server() override;
+
+  // Before Start.
+  void AddService(const google::protobuf::ServiceDescriptor* service, core::StreamEvents& events);
+  // Returns the port.
+  absl::StatusOr<int> Start(const Options& options);
+
+  // Returns false once the server has stopped.
+  bool Await(absl::Duration timeout, Completion& completion);
+  void Dispatch(const Completion& completion);
+  // A stream gives one request between calls of this. Call it when Await has come up empty, which
+  // means that it has looked at the sockets: then a flood on one stream cannot starve the others.
+  void ReadOn();
+
+  void Write(core::StreamId stream, core::Payload payload) override;
+  void Finish(core::StreamId stream, const absl::Status& status) override;
+
+  // Closes the port and tells clients to take new calls elsewhere. Returns when all have gone.
+  void StopListening();
+  // Cuts every connection.
+  void Disconnect();
+  // After StopListening has returned. Await goes on until the queue is empty.
+  void Stop();
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace zkgate::rpc
+
+#endif  // ZKGATE_SERVER_RPC_SERVER_H_

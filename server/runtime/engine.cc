@@ -1,0 +1,189 @@
+#include "server/runtime/engine.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "zkgate/v1/coordination.pb.h"
+
+namespace zkgate::runtime {
+namespace {
+
+enum Thread : size_t { kRpcThread, kZooKeeperThread, kThreads };
+
+// The longest that either thread sleeps, so that the watchdog can tell sleep from a hang.
+constexpr absl::Duration kLongestSleep = absl::Milliseconds(250);
+// Events taken from gRPC before ZooKeeper is written to.
+constexpr int kMostEventsPerFlush = 256;
+constexpr absl::Duration kLongestReadPause = absl::Milliseconds(100);
+constexpr absl::Duration kLastWordsTime = absl::Milliseconds(500);
+constexpr absl::Duration kComplaintInterval = absl::Seconds(30);
+constexpr int kHangExitCode = 70;
+
+std::vector<const google::protobuf::ServiceDescriptor*> ApiServices() {
+  return {v1::LockRequest::descriptor()->file()->service(0)};
+}
+
+std::set<std::string> ApiServiceNames() {
+  std::set<std::string> names;
+  for (const auto* service : ApiServices()) names.insert(service->full_name());
+  return names;
+}
+
+}  // namespace
+
+Engine::Engine(const Config& config, Host& host)
+    : config_(config),
+      host_(host),
+      health_(server_, ApiServiceNames()),
+      driver_(config.zookeeper),
+      gateway_(config.core, {.zookeeper = driver_, .streams = server_, .host = host}, host.Now()),
+      wake_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)),
+      next_complaint_(host.Now() + absl::Seconds(2)) {}
+
+Engine::~Engine() { close(wake_); }
+
+absl::StatusOr<int> Engine::Start() {
+  for (const auto* service : ApiServices()) server_.AddService(service, gateway_);
+  server_.AddService(rpc::Health::Descriptor(), health_);
+  // Above every limit of the core's, which can then name the field.
+  constexpr size_t kMaxMessageBytes = size_t{4} << 20;
+  absl::StatusOr<int> port = server_.Start({.listen = config_.listen,
+                                            .keepalive = config_.keepalive,
+                                            .max_message_bytes = kMaxMessageBytes});
+  if (!port.ok()) return port;
+
+  const absl::Duration patience = std::max(config_.core.session_timeout / 3, absl::Seconds(10));
+  watchdog_ = std::make_unique<Watchdog>(kThreads, patience, [this](size_t thread) {
+    alarm(1);  // The log may be what hangs.
+    host_.Log(core::Severity::kError,
+              absl::StrCat("the ", thread == kRpcThread ? "gRPC" : "ZooKeeper",
+                           " thread has hung; exiting so that its sessions expire"));
+    _exit(kHangExitCode);
+  });
+  rpc_thread_ = std::thread([this] { ServeRpc(); });
+  zookeeper_thread_ = std::thread([this] { ServeZooKeeper(); });
+  return port;
+}
+
+void Engine::ServeRpc() {
+  rpc::Server::Completion completion;
+  int unflushed = 0;
+  absl::Time last_read = host_.Now();
+  bool idle = true;
+  while (server_.Await(idle ? kLongestSleep : absl::ZeroDuration(), completion)) {
+    watchdog_->Beat(kRpcThread);
+    const std::lock_guard lock(mutex_);
+    const absl::Time now = host_.Now();
+    idle = completion.tag == nullptr;
+    if (!idle) {
+      gateway_.Advance(now);
+      server_.Dispatch(completion);
+    }
+    if (idle || ++unflushed == kMostEventsPerFlush) {
+      unflushed = 0;
+      Settle();
+    }
+    if (idle || now - last_read > kLongestReadPause) {
+      last_read = now;
+      server_.ReadOn();
+    }
+  }
+}
+
+void Engine::ServeZooKeeper() {
+  std::vector<pollfd> polls;
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
+    watchdog_->Beat(kZooKeeperThread);
+    polls.assign({{.fd = wake_, .events = POLLIN, .revents = 0}});
+    const absl::Time now = host_.Now();
+    const absl::Duration wait =
+        std::min({driver_.Prepare(now, polls), gateway_.NextDeadline() - now, kLongestSleep});
+    polling_until_ = now + wait;
+    lock.unlock();
+    const timespec timeout = absl::ToTimespec(std::max(wait, absl::ZeroDuration()));
+    ppoll(polls.data(), polls.size(), &timeout, nullptr);
+    eventfd_t wakes = 0;
+    if (polls[0].revents != 0) eventfd_read(wake_, &wakes);
+    lock.lock();
+    polling_until_ = absl::InfinitePast();
+    driver_.Process(polls);
+    gateway_.Advance(host_.Now());
+    driver_.Deliver(gateway_.zookeeper_events());
+    Settle();
+  }
+}
+
+void Engine::Settle() {
+  do {
+    gateway_.Flush();
+    driver_.Flush();
+  } while (driver_.Deliver(gateway_.zookeeper_events()));
+  ReportReadiness();
+  if (gateway_.drained() && !drained_.HasBeenNotified()) drained_.Notify();
+  if (polling_until_ != absl::InfinitePast() &&
+      (driver_.needs_prepare() || gateway_.NextDeadline() < polling_until_)) {
+    polling_until_ = absl::InfinitePast();
+    eventfd_write(wake_, 1);
+  }
+}
+
+void Engine::ReportReadiness() {
+  const bool ready = gateway_.ready() && !draining_;
+  health_.SetServing(ready);
+  if (ready != std::exchange(ready_, ready)) {
+    if (ready) host_.Log(core::Severity::kInfo, "ready");
+    next_complaint_ = host_.Now() + absl::Seconds(2);
+  }
+  if (ready || draining_ || host_.Now() < next_complaint_) return;
+  next_complaint_ = host_.Now() + kComplaintInterval;
+  const auto format = [](std::string* out, const zookeeper::Server& server) {
+    absl::StrAppend(out, server.host, ":", server.port);
+  };
+  host_.Log(core::Severity::kWarning,
+            absl::StrCat("not ready: ZooKeeper at ", absl::StrJoin(config_.zookeeper, ",", format),
+                         " (--zookeeper) is not taking writes; still trying"));
+}
+
+void Engine::Shutdown() {
+  {
+    const std::lock_guard lock(mutex_);
+    draining_ = true;
+    ReportReadiness();
+  }
+  // Clients behind one address can reach another gateway only on a new connection.
+  absl::Notification all_gone;
+  std::thread listener([&] {
+    server_.StopListening();
+    all_gone.Notify();
+  });
+  {
+    const std::lock_guard lock(mutex_);
+    gateway_.Advance(host_.Now());
+    gateway_.Drain();
+    Settle();
+  }
+  drained_.WaitForNotification();
+  if (!all_gone.WaitForNotificationWithTimeout(kLastWordsTime)) server_.Disconnect();
+  listener.join();
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    eventfd_write(wake_, 1);
+    server_.Stop();
+  }
+  rpc_thread_.join();
+  zookeeper_thread_.join();
+  watchdog_.reset();
+}
+
+}  // namespace zkgate::runtime

@@ -1,0 +1,63 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <iostream>
+#include <variant>
+
+#include "server/runtime/engine.h"
+#include "server/runtime/flags.h"
+#include "server/runtime/host.h"
+
+namespace zkgate::runtime {
+namespace {
+
+// Each client connection takes a descriptor, and the usual soft limit is 1024.
+void RaiseDescriptorLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+int Serve(const Config& config) {
+  // Blocked before any thread starts, so that only this one takes them.
+  sigset_t stop_signals;
+  sigemptyset(&stop_signals);
+  sigaddset(&stop_signals, SIGTERM);
+  sigaddset(&stop_signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
+  (void)std::signal(SIGPIPE, SIG_IGN);
+  // The second signal. Sessions are left to expire, so every promise still holds.
+  for (const int number : {SIGTERM, SIGINT}) {
+    (void)std::signal(number, [](int received) { _exit(128 + received); });
+  }
+  RaiseDescriptorLimit();
+
+  Host host;
+  Engine engine(config, host);
+  const absl::StatusOr<int> port = engine.Start();
+  if (!port.ok()) {
+    host.Log(core::Severity::kError, std::string(port.status().message()));
+    return 1;
+  }
+  std::cout << "zkgate listening on " << config.listen.substr(0, config.listen.rfind(':')) << ":"
+            << *port << std::endl;
+
+  int received = 0;
+  sigwait(&stop_signals, &received);
+  pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);
+  host.Log(core::Severity::kInfo, "draining; a second signal stops the gateway at once");
+  engine.Shutdown();
+  host.Log(core::Severity::kInfo, "stopped");
+  return 0;
+}
+
+}  // namespace
+}  // namespace zkgate::runtime
+
+int main(int argc, char** argv) {
+  const auto parsed = zkgate::runtime::ParseFlags(argc, argv);
+  const auto* config = std::get_if<zkgate::runtime::Config>(&parsed);
+  return config != nullptr ? zkgate::runtime::Serve(*config) : *std::get_if<int>(&parsed);
+}

@@ -1,0 +1,47 @@
+#ifndef ZKGATE_SERVER_ZOOKEEPER_RESOLVER_H_
+#define ZKGATE_SERVER_ZOOKEEPER_RESOLVER_H_
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace zkgate::zookeeper {
+
+struct Server {
+  std::string host;
+  int port = 0;
+};
+
+// Looks ZooKeeper's names up, each on a thread of its own. The C client would do it on its caller's
+// thread, and stops sending altogether when every name fails.
+class Resolver {
+ public:
+  explicit Resolver(std::vector<Server> servers);
+  Resolver(const Resolver&) = delete;
+  Resolver& operator=(const Resolver&) = delete;
+  // Does not wait for a lookup under way.
+  ~Resolver();
+
+  // Numeric "ADDRESS:PORT"s, sorted; none at first. A name that stops resolving keeps its last
+  // addresses. Each call asks for a new lookup, of which there are a few a second at most.
+  std::vector<std::string> Addresses();
+
+ private:
+  struct Shared {
+    std::mutex mutex;
+    std::condition_variable changed;
+    bool stop = false;
+    uint64_t requests = 1;
+    std::vector<std::vector<std::string>> addresses;  // For each server.
+  };
+
+  static void Run(const std::shared_ptr<Shared>& shared, const Server& server, size_t index);
+
+  const std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+};
+
+}  // namespace zkgate::zookeeper
+
+#endif  // ZKGATE_SERVER_ZOOKEEPER_RESOLVER_H_
