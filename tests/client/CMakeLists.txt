@@ -24,7 +24,6 @@ endwhile()
 file(GENERATE OUTPUT recipes_examples.inc
      CONTENT "${code}const Example kExamples[] = {\n${examples}};\n")
 
-if(TARGET zkgate)
 zkgate_add_test(
   client_test
   SOURCES connect_test.cc examples_test.cc failover_test.cc lock_test.cc members_test.cc
@@ -32,4 +31,3 @@ zkgate_add_test(
   LIBRARIES zkgate::client zkgate_test_support
   PROGRAMS zkgate)
 target_include_directories(client_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-endif()
