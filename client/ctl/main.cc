@@ -1,0 +1,35 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <exception>
+
+#include "client/ctl/frame/command.h"
+#include "client/ctl/frame/signals.h"
+
+namespace zkgate::ctl {
+namespace {
+
+// Or a connection could be given the number of a closed stream, and get our output.
+void OccupyStandardStreams() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
+int Main(const std::vector<std::string>& words) try {
+  Context context;
+  Commands commands;
+  return RunLine(commands, context, words);
+} catch (const std::exception& error) {
+  return Report(absl::InternalError(error.what()), /*json=*/false);
+}
+
+}  // namespace
+}  // namespace zkgate::ctl
+
+int main(int argc, char** argv) {
+  zkgate::ctl::OccupyStandardStreams();
+  const int exit_code = zkgate::ctl::Main({argv + 1, argv + argc});
+  zkgate::ctl::DieIfInterrupted(exit_code);
+  return exit_code;
+}
