@@ -11,8 +11,10 @@ namespace zkgate::core {
 //
 // ZooKeeper reports expiry only after a reconnect, and a cut-off follower still answers reads, so
 // only writes prove anything. Even a confirmed write may not have restarted the session's timer
-// yet, because followers report activity to the leader every half tick. It has once another write,
-// sent a tick later on the same connection, is confirmed too.
+// yet, because followers report activity to the leader every half tick. So it takes three writes on
+// one connection. The second is sent when a ping must have followed the first, and its confirmation
+// shows that the follower has answered that ping. The third is sent after that, and its
+// confirmation shows that the answer, which went ahead of it, has reached the leader.
 class Horizon {
  public:
   Horizon(absl::Duration timeout, absl::Duration tick);
@@ -32,7 +34,8 @@ class Horizon {
  private:
   struct Touch {
     absl::Time sent;
-    absl::Time reported_by;
+    absl::Time pinged_by;
+    absl::Time reported_by = absl::InfiniteFuture();
   };
 
   absl::Duration tick() const;

@@ -66,6 +66,8 @@ void Reader::Send(const std::shared_ptr<Job>& job) {
     listing.flush = flushes_;
     listing.jobs = jobs;
   }
+  // A listing that follows a sync must not share one that went before it.
+  if (request.type == ZkRequest::Type::kSync) ++flushes_;
   if (request.watch) ++watches_[{request.path, is_list}].reads_in_flight;
   ++in_flight_;
   wire_.Send(request, [this, request, jobs](ZkReply& reply) { OnReply(request, *jobs, reply); });
