@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/time/time.h"
+#include "server/core/format/dialect.h"
 
 namespace zkgate::core {
 
@@ -14,6 +15,7 @@ struct Options {
   std::string lock_root = "/locks";
   std::string service_root = "/services";
   std::string gateway_root = "/zkgate";
+  Dialects dialect;
 
   absl::Duration session_timeout = absl::Seconds(30);
   absl::Duration zookeeper_tick = absl::Seconds(2);

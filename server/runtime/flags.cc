@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <map>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -25,18 +26,19 @@ class Flags {
   void Group(const std::string& title) { app_.option_defaults()->group(title); }
 
   // `read` returns what is wrong with the value, or nothing.
-  void Add(const std::string& name, const std::string& type, const std::string& initial,
-           const std::string& help, const std::function<std::string(absl::string_view)>& read) {
+  CLI::Option* Add(const std::string& name, const std::string& type, const std::string& initial,
+                   const std::string& help,
+                   const std::function<std::string(absl::string_view)>& read) {
     const auto take = [name, read](const std::string& value) {
       const std::string problem = read(absl::StripAsciiWhitespace(value));
       if (!problem.empty()) throw CLI::ValidationError("--" + name, problem);
     };
-    app_.add_option_function<std::string>("--" + name, take, help)
+    take(initial);
+    return app_.add_option_function<std::string>("--" + name, take, help)
         ->envname("ZKGATE_" + absl::AsciiStrToUpper(name))
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
         ->type_name(type)
         ->default_str(initial);
-    take(initial);
   }
 
   void Duration(const std::string& name, absl::Duration& value, absl::Duration least,
@@ -107,6 +109,30 @@ std::string ReadEnsemble(absl::string_view text, Config& config) {
   return config.zookeeper.empty() ? "must name at least one HOST:PORT" : "";
 }
 
+std::string ReadDialects(absl::string_view text, core::Dialects& dialects) {
+  const std::map<std::string, core::Dialect> known = {{"curator", core::Dialect::kCurator},
+                                                      {"latch", core::Dialect::kLatch},
+                                                      {"kazoo", core::Dialect::kKazoo},
+                                                      {"plain", core::Dialect::kPlain}};
+  for (const absl::string_view rule : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
+    const size_t equals = rule.rfind('=');
+    const auto dialect =
+        known.find(absl::AsciiStrToLower(absl::StripAsciiWhitespace(rule.substr(equals + 1))));
+    if (equals == rule.npos || dialect == known.end()) {
+      return absl::StrCat(core::Quote(rule),
+                          " must be PREFIX=NAME, where NAME is curator, latch, kazoo or plain");
+    }
+    std::string prefix;
+    std::string problem =
+        Flags::ReadPath(absl::StripAsciiWhitespace(rule.substr(0, equals)), prefix);
+    if (!problem.empty()) return problem;
+    if (dialects.emplace(prefix, dialect->second).first->second != dialect->second) {
+      return absl::StrCat(core::Quote(prefix), " has two dialects");
+    }
+  }
+  return "";
+}
+
 void AddSettings(Flags& flags, Config& config) {
   core::Options& core = config.core;
   const absl::Duration least = absl::Milliseconds(10);
@@ -122,6 +148,13 @@ void AddSettings(Flags& flags, Config& config) {
   flags.Path("lock_root", core.lock_root, "Where lock names that are not paths live");
   flags.Path("service_root", core.service_root, "Where service names that are not paths live");
   flags.Path("gateway_root", core.gateway_root, "Where gateways keep a node for each session");
+
+  flags
+      .Add("dialect", "PREFIX=NAME[,...]", "",
+           "Whose node names to write under a path: curator (the default), latch, kazoo or plain",
+           [&core](absl::string_view text) { return ReadDialects(text, core.dialect); })
+      ->multi_option_policy(CLI::MultiOptionPolicy::Join)
+      ->delimiter(',');
 
   flags.Group("Timing");
   flags.Duration("session_timeout", core.session_timeout, absl::Milliseconds(100), absl::Hours(1),

@@ -36,6 +36,11 @@ absl::Status OverLimit(absl::string_view what, size_t limit, absl::string_view f
                absl::StrCat(what, " is over the limit of ", limit, " (--", flag, ")"));
 }
 
+absl::Status Unusable(absl::string_view path, absl::string_view why) {
+  return Error(absl::StatusCode::kFailedPrecondition, v1::ERROR_REASON_UNUSABLE_PATH,
+               absl::StrCat(Quote(path), " ", why));
+}
+
 absl::Status Unreachable() {
   return Error(absl::StatusCode::kUnavailable, v1::ERROR_REASON_ZOOKEEPER_UNREACHABLE,
                "the gateway cannot reach ZooKeeper; try again, or try another gateway");
@@ -52,13 +57,11 @@ absl::Status Refused(ZkCode code, absl::string_view path) {
       return Error(absl::StatusCode::kPermissionDenied, v1::ERROR_REASON_ZOOKEEPER_DENIED,
                    absl::StrCat("ZooKeeper's ACLs refuse the gateway at ", Quote(path)));
     case ZkCode::kEphemeralParent:
-      return Error(absl::StatusCode::kFailedPrecondition, v1::ERROR_REASON_UNUSABLE_PATH,
-                   absl::StrCat(Quote(path), " is, or lies under, an ephemeral node"));
+      return Unusable(path, "is, or lies under, an ephemeral node");
     case ZkCode::kUnknown:
       return Unreachable();
     default:
-      return Error(absl::StatusCode::kFailedPrecondition, v1::ERROR_REASON_UNUSABLE_PATH,
-                   absl::StrCat("ZooKeeper refused a request at ", Quote(path)));
+      return Unusable(path, "was refused by ZooKeeper");
   }
 }
 

@@ -19,6 +19,7 @@ absl::Status BadField(absl::string_view field, absl::string_view rule);
 absl::Status OutOfTurn(absl::string_view message);
 absl::Status Aborted(v1::ErrorReason reason, absl::string_view message);
 absl::Status OverLimit(absl::string_view what, size_t limit, absl::string_view flag);
+absl::Status Unusable(absl::string_view path, absl::string_view why);
 absl::Status Unreachable();
 absl::Status Draining();
 

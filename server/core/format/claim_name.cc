@@ -26,9 +26,41 @@ constexpr char kOwnUuidVersion = '8';
 
 std::string ClaimPrefix(absl::string_view id) { return absl::StrCat("_c_", id); }
 
-absl::string_view Marker(ClaimKind kind) {
-  if (kind == ClaimKind::kRead) return "-__READ__";
-  return kind == ClaimKind::kWrite ? "-__WRIT__" : "-lock-";
+struct Marker {
+  absl::string_view text;
+  Recipe recipe;
+  ClaimKind kind;  // A semaphore has the exclusive marker.
+};
+
+// Of two that end alike, the longer comes first.
+constexpr std::array<Marker, 7> kMarkers = {{
+    {"lock-", Recipe::kMutex, ClaimKind::kExclusive},
+    {"__READ__", Recipe::kReadWrite, ClaimKind::kRead},
+    {"__WRIT__", Recipe::kReadWrite, ClaimKind::kWrite},
+    {"latch-", Recipe::kLatch, ClaimKind::kExclusive},
+    {"w-__lock__", Recipe::kKazoo, ClaimKind::kWrite},
+    {"__lock__", Recipe::kKazoo, ClaimKind::kExclusive},
+    {"__rlock__", Recipe::kKazoo, ClaimKind::kRead},
+}};
+
+absl::string_view MarkerOf(const ClaimName& name) {
+  const ClaimKind kind =
+      name.mode.kind == ClaimKind::kSemaphore ? ClaimKind::kExclusive : name.mode.kind;
+  for (const Marker& marker : kMarkers) {
+    if (marker.kind == kind && marker.recipe == name.recipe) return marker.text;
+  }
+  // Curator's, which has a marker for every kind.
+  return std::find_if(kMarkers.begin(), kMarkers.end(),
+                      [kind](const Marker& marker) { return marker.kind == kind; })
+      ->text;
+}
+
+void ReadMarker(absl::string_view stem, ClaimName& name) {
+  const auto* marker = std::find_if(kMarkers.begin(), kMarkers.end(), [stem](const Marker& each) {
+    return absl::EndsWith(stem, each.text);
+  });
+  name.recipe = marker == kMarkers.end() ? Recipe::kUnknown : marker->recipe;
+  if (marker != kMarkers.end()) name.mode.kind = marker->kind;
 }
 
 std::optional<int64_t> ConsumeSequence(absl::string_view& text) {
@@ -57,6 +89,15 @@ uint32_t ClaimMode::limit() const {
   return kind == ClaimKind::kSemaphore ? permits : 1;
 }
 
+std::optional<Recipe> RecipeFor(Dialect dialect, ClaimKind kind) {
+  if (dialect == Dialect::kKazoo) return Recipe::kKazoo;
+  if (dialect == Dialect::kLatch) {
+    return kind == ClaimKind::kExclusive ? std::optional(Recipe::kLatch) : std::nullopt;
+  }
+  return kind == ClaimKind::kRead || kind == ClaimKind::kWrite ? Recipe::kReadWrite
+                                                               : Recipe::kMutex;
+}
+
 std::string ClaimId(absl::string_view secret) {
   static const EVP_MD* const kSha256 = EVP_MD_fetch(nullptr, "SHA256", nullptr);
   std::array<char, SHA256_DIGEST_LENGTH> digest{};
@@ -76,7 +117,7 @@ std::string ClaimStem(const ClaimName& name) {
   if (name.history) {
     absl::StrAppend(&stem, "-r", absl::Hex(name.nonce), ".", FormatHistory(*name.history));
   }
-  absl::StrAppend(&stem, Marker(name.mode.kind));
+  absl::StrAppend(&stem, "-", MarkerOf(name));
   return stem;
 }
 
@@ -93,7 +134,9 @@ std::optional<ClaimName> ParseOwnClaimName(absl::string_view text) {
   }
   ClaimName name{.id = std::string(rest.substr(0, kUuidLength)), .sequence = *sequence};
   rest.remove_prefix(kUuidLength);
-  if (rest == Marker(ClaimKind::kExclusive)) return name;
+  if (rest == "-lock-") return name;
+
+  ReadMarker(rest, name);
 
   if (const auto permits = ConsumePart(rest, "-n")) {
     name.mode.kind = ClaimKind::kSemaphore;
@@ -106,9 +149,6 @@ std::optional<ClaimName> ParseOwnClaimName(absl::string_view text) {
     if (!absl::SimpleHexAtoi(resumed->substr(0, dot), &name.nonce)) return std::nullopt;
     name.history = ParseHistory(resumed->substr(dot + 1));
   }
-  for (const ClaimKind kind : {ClaimKind::kRead, ClaimKind::kWrite}) {
-    if (rest == Marker(kind)) name.mode = {.kind = kind};
-  }
   if (FormatClaimName(name) != text) return std::nullopt;
   return name;
 }
@@ -118,12 +158,7 @@ std::optional<ClaimName> ParseClaimName(absl::string_view text) {
   const auto sequence = ConsumeSequence(text);
   if (!sequence) return std::nullopt;
   ClaimName name{.sequence = *sequence};
-  // Curator's and Kazoo's markers.
-  if (absl::EndsWith(text, "__READ__") || absl::EndsWith(text, "__rlock__")) {
-    name.mode.kind = ClaimKind::kRead;
-  } else if (absl::EndsWith(text, "__WRIT__")) {
-    name.mode.kind = ClaimKind::kWrite;
-  }
+  ReadMarker(text, name);
   return name;
 }
 

@@ -1,4 +1,5 @@
-// The names of claims: ours, which Curator orders correctly, and other clients'.
+// The names of claims: ours, which the dialect's native client orders correctly, and other
+// clients'.
 //
 //   _c_UUID[-nPERMITS][-rNONCE.HISTORY]-MARKER SEQUENCE
 
@@ -13,6 +14,7 @@
 
 #include "absl/strings/string_view.h"
 #include "server/core/format/attempt.h"
+#include "server/core/format/dialect.h"
 
 namespace zkgate::core {
 
@@ -29,9 +31,16 @@ struct ClaimMode {
   friend bool operator==(const ClaimMode&, const ClaimMode&) = default;
 };
 
+// The native recipes. Each waits only for names that carry its own marker.
+enum class Recipe { kMutex, kReadWrite, kLatch, kKazoo, kUnknown };
+
+// The recipe that a claim is named for, or nothing if the dialect has none for this kind.
+std::optional<Recipe> RecipeFor(Dialect dialect, ClaimKind kind);
+
 struct ClaimName {
   std::string id = {};  // A UUID that stays through resumes. Empty in another client's claim.
   ClaimMode mode = {};
+  Recipe recipe = Recipe::kMutex;
   // Only after a resume. Its birth is the fencing token.
   std::optional<History> history = {};
   uint32_t nonce = 0;  // With `history`: no name is ever used twice.

@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "server/core/base/text.h"
 
@@ -95,9 +96,12 @@ bool ReadText(absl::string_view text, v1::Member& member) {
 }  // namespace
 
 bool IsHost(absl::string_view text) {
-  return !text.empty() && IsUtf8(text) && std::all_of(text.begin(), text.end(), [](char c) {
-    return absl::ascii_isalnum(c) || !absl::ascii_isascii(c) || absl::StrContains(".-_:%", c);
-  });
+  // One colon is a host with its port. An IPv6 address has more.
+  return !text.empty() && IsUtf8(text) && std::count(text.begin(), text.end(), ':') != 1 &&
+         std::all_of(text.begin(), text.end(), [](char c) {
+           return absl::ascii_isalnum(c) || !absl::ascii_isascii(c) ||
+                  absl::StrContains(".-_:%", c);
+         });
 }
 
 std::string FormatMemberData(absl::string_view service, const v1::Member& member,
@@ -124,6 +128,12 @@ std::string FormatMemberData(absl::string_view service, const v1::Member& member
               {"serviceType", "DYNAMIC"},
               {"uriSpec", kUriSpec}}
       .dump();
+}
+
+std::string FormatMemberText(const v1::Member& member) {
+  const std::string& host = member.address();
+  if (member.port() == 0) return host;
+  return absl::StrCat(absl::StrContains(host, ':') ? "[" + host + "]" : host, ":", member.port());
 }
 
 v1::Member ParseMemberData(absl::string_view data) {

@@ -16,6 +16,9 @@ inline constexpr char kStatusKey[] = "instance_status";
 std::string FormatMemberData(absl::string_view service, const v1::Member& member,
                              absl::Time registered);
 
+// "host", "host:port" or "[IPv6]:port".
+std::string FormatMemberText(const v1::Member& member);
+
 // Reads Curator, Spring, serverset and nerve JSON, and "host" or "host:port" as text. Anything
 // else gives MEMBER_STATUS_UNKNOWN. Sets every field but `id`.
 v1::Member ParseMemberData(absl::string_view data);

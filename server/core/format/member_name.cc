@@ -18,14 +18,20 @@ std::string MemberPrefix(absl::string_view id) { return absl::StrCat(id, kMember
 std::string FormatMemberName(const MemberName& name) {
   std::string text = absl::StrCat(name.id, kMemberMark, absl::Hex(name.nonce, absl::kZeroPad16));
   if (name.history) absl::StrAppend(&text, ".", FormatHistory(*name.history));
-  return text;
+  return text + name.ending;
 }
 
 std::optional<MemberName> ParseMemberName(absl::string_view text) {
   const size_t mark = text.rfind(kMemberMark);
   if (mark == absl::string_view::npos || mark == 0) return std::nullopt;
   MemberName name{.id = std::string(text.substr(0, mark))};
-  const absl::string_view rest = text.substr(mark + kMemberMark.size());
+  absl::string_view rest = text.substr(mark + kMemberMark.size());
+  const absl::string_view ending = rest.substr(std::min(rest.find_first_of("_-"), rest.size()));
+  rest.remove_suffix(ending.size());
+  const bool numbered = ending.size() > 1 && ending[0] == '-' &&
+                        ending.find_first_not_of("-0123456789") == ending.npos;
+  if (!ending.empty() && ending != kPartyEnding && !numbered) return std::nullopt;
+  name.ending = std::string(ending);
   if (!absl::SimpleHexAtoi(rest.substr(0, kNonceDigits), &name.nonce)) return std::nullopt;
   if (rest.size() > kNonceDigits) name.history = ParseHistory(rest.substr(kNonceDigits + 1));
   if (FormatMemberName(name) != text) return std::nullopt;

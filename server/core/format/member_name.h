@@ -1,7 +1,7 @@
 // The names of the members that a gateway writes. Each node has a name of its own, so that a late
 // delete cannot remove a newer one.
 //
-//   ID~zgNONCE[.HISTORY]
+//   ID~zgNONCE[.HISTORY], then __party__ in the kazoo dialect and -SEQUENCE in the plain one
 
 #ifndef ZKGATE_SERVER_CORE_FORMAT_MEMBER_NAME_H_
 #define ZKGATE_SERVER_CORE_FORMAT_MEMBER_NAME_H_
@@ -21,12 +21,16 @@ struct MemberName {
   std::string id = {};
   uint64_t nonce = 0;
   std::optional<History> history = {};  // Only after a resume or an expired session.
+  std::string ending = {};
 
   friend bool operator==(const MemberName&, const MemberName&) = default;
 };
 
 // The most that a name is longer than its id.
-inline constexpr size_t kMostMemberSuffixBytes = 3 + 4 * 17 - 1;
+inline constexpr size_t kMostMemberSuffixBytes = 3 + 4 * 17 - 1 + 12;
+inline constexpr char kPartyEnding[] = "__party__";
+// ZooKeeper adds the number.
+inline constexpr char kSequentialEnding[] = "-";
 
 // What the name of every such member with this id starts with.
 std::string MemberPrefix(absl::string_view id);

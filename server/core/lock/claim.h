@@ -21,6 +21,7 @@ class LockQueue;
 struct ClaimSpec {
   std::string directory = {};
   ClaimMode mode = {};
+  Recipe recipe = Recipe::kMutex;
   std::string owner = {};
   absl::Duration wait_timeout = absl::InfiniteDuration();
   std::optional<absl::Duration> lease = {};

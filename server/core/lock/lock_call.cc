@@ -38,7 +38,12 @@ absl::StatusOr<ClaimSpec> ReadAcquire(const Options& options, const Acquisition&
   if (absl::Status size = CheckPayloadSize(options, "owner", acquire.owner().size()); !size.ok()) {
     return size;
   }
-  ClaimSpec spec{.directory = *std::move(directory), .mode = *mode, .owner = acquire.owner()};
+  const auto recipe = RecipeFor(DialectAt(options.dialect, *directory), mode->kind);
+  if (!recipe) return Unusable(*directory, "has the latch dialect, which has only exclusive locks");
+  ClaimSpec spec{.directory = *std::move(directory),
+                 .mode = *mode,
+                 .recipe = *recipe,
+                 .owner = acquire.owner()};
   if (acquire.has_wait_timeout()) {
     const auto timeout = ReadDuration("wait_timeout", acquire.wait_timeout(), absl::ZeroDuration());
     if (!timeout.ok()) return timeout.status();

@@ -16,6 +16,21 @@ constexpr absl::Duration kIdleTime = absl::Seconds(10);
 constexpr absl::Duration kPositionInterval = absl::Milliseconds(100);
 constexpr size_t kPositionsTold = 32;
 
+absl::string_view Remedy(Recipe theirs) {
+  switch (theirs) {
+    case Recipe::kMutex:
+      return "give the path the curator dialect (--dialect) and lock it as EXCLUSIVE";
+    case Recipe::kReadWrite:
+      return "give the path the curator dialect (--dialect) and lock it as READ or WRITE";
+    case Recipe::kLatch:
+      return "give the path the latch dialect (--dialect)";
+    case Recipe::kKazoo:
+      return R"(give the path the kazoo dialect (--dialect), or Kazoo extra_lock_patterns=["-lock-"])";
+    default:
+      return "make that client order all children by their last ten digits";
+  }
+}
+
 }  // namespace
 
 LockQueue::LockQueue(Context& context, SessionPool& pool, Handovers& handovers, Reservation watches,
@@ -165,9 +180,16 @@ std::vector<Claim*> LockQueue::ClaimsWithNodes() {
   return claims;
 }
 
-void LockQueue::OnListingRefused(ZkCode code) {
+void LockQueue::OnMismatch(const std::string& node, Recipe theirs) {
+  if (std::exchange(warned_, true)) return;
+  context_.WarnRarely(absl::StrCat(
+      "the native client that wrote ", Quote(node), " in ", Quote(directory_),
+      " may not wait for the gateway's claims, which would make two holders; ", Remedy(theirs)));
+}
+
+void LockQueue::OnUnusable(const absl::Status& status) {
   for (Claim* claim : ClaimsWithNodes()) {
-    if (claim->wants_grant()) claim->Fail(Refused(code, directory_));
+    if (claim->wants_grant()) claim->Fail(status);
   }
 }
 

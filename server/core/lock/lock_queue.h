@@ -39,7 +39,8 @@ class LockQueue : private QueueView::Listener {
  private:
   std::vector<Claim*> ClaimsWithNodes() override;
   void OnViewChanged() override { Admit(); }
-  void OnListingRefused(ZkCode code) override;
+  void OnUnusable(const absl::Status& status) override;
+  void OnMismatch(const std::string& node, Recipe theirs) override;
 
   std::vector<Claim*> AllClaims() const;
   void GrantAdmitted();
@@ -61,6 +62,7 @@ class LockQueue : private QueueView::Listener {
   // Their sequence numbers are too near the end to use.
   std::vector<Claim*> exhausted_;
   bool directory_exists_ = false;
+  bool warned_ = false;
   bool admitting_ = false;
   bool admit_again_ = false;
   std::optional<int32_t> recycle_;  // The version of a directory that is to be made anew.

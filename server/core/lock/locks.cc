@@ -10,7 +10,7 @@ constexpr size_t kQueueWatches = 2;
 
 // With the "/" in front. The name is not known yet, so this is the longest that it can be.
 size_t ClaimNameBytes(const ClaimSpec& spec) {
-  constexpr size_t kPlain = 59;
+  constexpr size_t kPlain = 61;
   constexpr size_t kPermits = 12;
   constexpr size_t kHistory = 61;
   return kPlain + (spec.mode.kind == ClaimKind::kSemaphore ? kPermits : 0) +

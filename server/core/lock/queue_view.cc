@@ -6,9 +6,18 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "server/core/base/paths.h"
+#include "server/core/base/status.h"
 #include "server/core/lock/claim.h"
 
 namespace zkgate::core {
+
+QueueView::QueueView(Session& session, const std::string& directory, Listener& listener)
+    : session_(session),
+      directory_(directory),
+      listener_(listener),
+      strangers_(session, directory, [this](bool needs_listing) {
+        needs_listing ? List() : listener_.OnViewChanged();
+      }) {}
 
 void QueueView::Add(Claim& claim) {
   const int64_t sequence = claim.name().sequence;
@@ -50,13 +59,13 @@ size_t QueueView::IndexOf(const Claim& claim) const {
 }
 
 bool QueueView::IsCertainAheadOf(const Claim& claim) const {
-  return doubtful_.empty() || *doubtful_.begin() > claim.name().sequence;
+  return strangers_.AreKnownUpTo(claim.name().sequence);
 }
 
 void QueueView::Stop() {
   list_.reset();
   directory_watch_.reset();
-  strangers_.clear();
+  strangers_.Clear();
 }
 
 // A listing that is still to be answered reflects everything that we have heard of so far.
@@ -80,15 +89,14 @@ void QueueView::List() {
 void QueueView::OnListing(const ZkReply& reply) {
   if (reply.code != ZkCode::kOk && reply.code != ZkCode::kNoNode) {
     listing_ = false;
-    return listener_.OnListingRefused(reply.code);
+    return listener_.OnUnusable(Refused(reply.code, directory_));
   }
   const std::vector<Claim*> ours = listener_.ClaimsWithNodes();
   absl::flat_hash_map<absl::string_view, Claim*> unseen;
   unseen.reserve(ours.size());
   for (Claim* claim : ours) unseen[BaseName(claim->path())] = claim;
 
-  if (std::exchange(listed_czxid_, reply.stat.czxid) != reply.stat.czxid) strangers_.clear();
-  auto known = std::exchange(strangers_, {});
+  strangers_.Begin(std::exchange(listed_czxid_, reply.stat.czxid) == reply.stat.czxid);
   entries_.clear();
   foreign_ = 0;
   complete_to_ = -1;
@@ -98,21 +106,11 @@ void QueueView::OnListing(const ZkReply& reply) {
       entries_.push_back({name.sequence, name.mode.limit(), own.mapped()});
       // Only our own numbers are sure to have come from ZooKeeper's counter.
       complete_to_ = std::max(complete_to_, name.sequence);
-    } else if (const auto name = ParseClaimName(child)) {
-      if (name->id.empty()) {
-        const bool is_known = strangers_.insert(known.extract(child)).inserted;
-        Stranger& stranger = strangers_[child];
-        if (!is_known) Examine(child, name->sequence, stranger);
-        if (stranger.persistent) {
-          stranger.doubt.reset();
-          continue;
-        }
-      }
-      entries_.push_back({name->sequence, name->mode.limit(), nullptr});
-      ++foreign_;
+    } else {
+      AddForeign(child, reply, ours.empty() ? nullptr : ours.back());
     }
   }
-  known.clear();
+  const absl::Status layout = strangers_.End();
   // Curator's downgrade repeats a number. We count the other claim as ahead.
   std::stable_sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) {
     return std::tuple(a.sequence, a.claim != nullptr) < std::tuple(b.sequence, b.claim != nullptr);
@@ -121,6 +119,7 @@ void QueueView::OnListing(const ZkReply& reply) {
   for (Claim* claim : ours) {
     if (unseen.contains(BaseName(claim->path()))) claim->MarkVanished();
   }
+  if (!layout.ok()) listener_.OnUnusable(layout);
   listener_.OnViewChanged();
 }
 
@@ -134,17 +133,16 @@ void QueueView::OnChildrenChanged() {
   if (blocks_one_of_ours) List();
 }
 
-void QueueView::Examine(const std::string& name, int64_t sequence, Stranger& stranger) {
-  stranger.doubt =
-      MakeTicket([this, entry = doubtful_.insert(sequence)] { doubtful_.erase(entry); });
-  stranger.read =
-      session_.Exists(JoinPath(directory_, name), [this, &stranger](const ZkReply& reply) {
-        stranger.persistent = reply.code == ZkCode::kOk && reply.stat.ephemeral_owner == 0;
-        // The doubt stays until the next listing has dropped its entry.
-        if (stranger.persistent) return List();
-        stranger.doubt.reset();
-        listener_.OnViewChanged();
-      });
+void QueueView::AddForeign(const std::string& child, const ZkReply& listing, const Claim* ours) {
+  auto name = ParseOwnClaimName(child);
+  if (!name) name = strangers_.Judge(child, listing.children);
+  if (!name) return;
+  entries_.push_back({name->sequence, name->mode.limit(), nullptr});
+  ++foreign_;
+  if (name->id.empty() && name->sequence >= 0 && ours != nullptr &&
+      name->recipe != ours->name().recipe) {
+    listener_.OnMismatch(child, name->recipe);
+  }
 }
 
 }  // namespace zkgate::core

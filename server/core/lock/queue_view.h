@@ -2,12 +2,10 @@
 #define ZKGATE_SERVER_CORE_LOCK_QUEUE_VIEW_H_
 
 #include <deque>
-#include <functional>
-#include <map>
-#include <set>
 #include <string>
 #include <vector>
 
+#include "server/core/lock/strangers.h"
 #include "server/core/session/session.h"
 
 namespace zkgate::core {
@@ -31,11 +29,13 @@ class QueueView {
     // Our claims that have nodes. A listing reflects exactly those.
     virtual std::vector<Claim*> ClaimsWithNodes() = 0;
     virtual void OnViewChanged() = 0;
-    virtual void OnListingRefused(ZkCode code) = 0;
+    // No claim that waits can be granted.
+    virtual void OnUnusable(const absl::Status& status) = 0;
+    // A native client that would not wait for a claim of ours has a claim here.
+    virtual void OnMismatch(const std::string& node, Recipe theirs) = 0;
   };
 
-  QueueView(Session& session, const std::string& directory, Listener& listener)
-      : session_(session), directory_(directory), listener_(listener) {}
+  QueueView(Session& session, const std::string& directory, Listener& listener);
 
   // Takes in a claim whose node was just created, at once if that is safe and else by listing.
   void Add(Claim& claim);
@@ -52,18 +52,11 @@ class QueueView {
   void Stop();
 
  private:
-  // A child that no gateway named. It counts as a claim until its stat says otherwise.
-  struct Stranger {
-    bool persistent = false;
-    Ticket read;
-    Ticket doubt;
-  };
-
   bool FollowsWithoutGap(int64_t sequence) const;
   void List();
   void OnListing(const ZkReply& reply);
   void OnChildrenChanged();
-  void Examine(const std::string& name, int64_t sequence, Stranger& stranger);
+  void AddForeign(const std::string& child, const ZkReply& listing, const Claim* ours);
 
   Session& session_;
   const std::string& directory_;
@@ -81,8 +74,7 @@ class QueueView {
   bool listing_ = false;
   Ticket list_;
   Ticket directory_watch_;
-  std::multiset<int64_t> doubtful_;
-  std::map<std::string, Stranger> strangers_;
+  Strangers strangers_;
 };
 
 }  // namespace zkgate::core

@@ -14,7 +14,8 @@ absl::Status CheckMember(const v1::Member& member) {
   if (member.address().empty()) return BadField("member.address", "must not be empty");
   if (!IsHost(member.address())) {
     return BadField("member.address",
-                    absl::StrCat(Quote(member.address()), " must be a host name or an IP address"));
+                    absl::StrCat(Quote(member.address()),
+                                 " must be a host name or an IP address, with no port"));
   }
   if (member.port() > 65535) return BadField("member.port", "must be at most 65535");
   if (member.status() != v1::MEMBER_STATUS_UNSPECIFIED && member.status() != v1::MEMBER_STATUS_UP &&
@@ -87,11 +88,11 @@ absl::Status RegisterCall::Join(const v1::RegisterRequest& request) {
   if (has_node()) return OutOfTurn("join: this stream already has a member; use update or leave");
   absl::StatusOr<JoinSpec> spec = ReadJoin(context(), request.join());
   if (!spec.ok()) return spec.status();
-  service_ = std::string(BaseName(spec->directory));
+  directory_ = spec->directory;
   id_ = spec->id;
   joined_ = context().now();
   leased_ = spec->lease.has_value();
-  absl::StatusOr<std::string> data = DataOf(request.join().member());
+  auto data = DataOf(request.join().member());
   if (!data.ok()) return data.status();
   if (context().draining()) return Draining();
   StopLettingGo();
@@ -105,18 +106,27 @@ absl::Status RegisterCall::Join(const v1::RegisterRequest& request) {
 absl::Status RegisterCall::Update(const v1::Member& member) {
   if (!has_node()) return OutOfTurn("update: this stream has no member; join first");
   if (!member.id().empty() && member.id() != id_) return BadField("member.id", "cannot change");
-  absl::StatusOr<std::string> data = DataOf(member);
+  auto data = DataOf(member);
   if (!data.ok()) return data.status();
   registration_->Update(*std::move(data));
   Respond();
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::string> RegisterCall::DataOf(v1::Member member) const {
+absl::StatusOr<std::optional<std::string>> RegisterCall::DataOf(v1::Member member) const {
   if (absl::Status status = CheckMember(member); !status.ok()) return status;
   member.set_id(id_);
-  std::string data = FormatMemberData(service_, member, joined_);
-  const absl::Status size = CheckPayloadSize(context().options(), "member as JSON", data.size());
+  const Dialect dialect = DialectAt(context().options().dialect, directory_);
+  const bool as_text = dialect == Dialect::kKazoo || dialect == Dialect::kPlain;
+  if (as_text && !member.metadata().empty()) {
+    return BadField("member.metadata", absl::StrCat("cannot be stored at ", Quote(directory_),
+                                                    ", whose dialect has only an address"));
+  }
+  if (as_text && member.status() == v1::MEMBER_STATUS_DRAINING) return std::nullopt;
+  std::string data =
+      as_text ? FormatMemberText(member) : FormatMemberData(BaseName(directory_), member, joined_);
+  const absl::Status size =
+      CheckPayloadSize(context().options(), "member, as it is stored", data.size());
   if (!size.ok()) return size;
   return data;
 }

@@ -17,7 +17,7 @@ class RegisterCall : public HoldingCall<v1::RegisterRequest>, private Registrati
   absl::Status Handle(const v1::RegisterRequest& request) override;
   absl::Status Join(const v1::RegisterRequest& request);
   absl::Status Update(const v1::Member& member);
-  absl::StatusOr<std::string> DataOf(v1::Member member) const;
+  absl::StatusOr<std::optional<std::string>> DataOf(v1::Member member) const;
   void Respond() override;
   void SendState(v1::RegistrationState state);
 
@@ -30,7 +30,7 @@ class RegisterCall : public HoldingCall<v1::RegisterRequest>, private Registrati
   Registrations& registrations_;
   const Ticket quota_;
   Registration* registration_ = nullptr;
-  std::string service_;
+  std::string directory_;
   std::string id_;
   absl::Time joined_;
   bool leased_ = false;

@@ -36,24 +36,40 @@ Registration::Registration(Context& context, Reservation room, Ticket quota, Joi
     lease_timer_.Set(lease_->safely_over());
   }
   patience_.SetIn(kPatience);
-  CreateNode();
+  Place();
 }
 
-void Registration::CreateNode() {
+void Registration::Place() {
   current_ = false;
-  name_.nonce = context_.ports().host.Random();
+  replacing_ = false;
   context_.Retire(std::move(node_));
+  // With its first birth, it comes back without evicting a member that has joined since.
+  if (rank_.birth != 0) name_.history = {.birth = rank_.birth, .attempt = rank_.attempt};
+  name_.nonce = context_.ports().host.Random();
+  if (!data_) {
+    write_ = session_.Barrier([this](int64_t zxid) {
+      rank_ = RankOf(FormatMemberName(name_), zxid);
+      Contest();
+    });
+    return;
+  }
+  const Dialect dialect = DialectAt(context_.options().dialect, directory_);
+  const bool sequential = dialect == Dialect::kPlain;
+  const char* ending = sequential                   ? kSequentialEnding
+                       : dialect == Dialect::kKazoo ? kPartyEnding
+                                                    : "";
   node_ = std::make_shared<OwnNode>(context_, session_,
                                     OwnNode::Spec{.directory = directory_,
-                                                  .name = FormatMemberName(name_),
-                                                  .data = data_,
+                                                  .name = FormatMemberName(name_) + ending,
+                                                  .sequential = sequential,
+                                                  .data = *data_,
                                                   .key = JoinPath(directory_, name_.id)},
                                     static_cast<OwnNode::Listener&>(*this));
 }
 
 void Registration::OnNodeCreated() {
   rank_ = RankOf(BaseName(node_->path()), node_->czxid());
-  if (removing_) return;
+  if (removing_ || replacing_) return;
   if (!std::exchange(id_is_new_, false)) return Contest();
   search_ = session_.Exists(directory_, [this](const ZkReply& reply) {
     OnWon(static_cast<size_t>(reply.stat.num_children));
@@ -61,18 +77,18 @@ void Registration::OnNodeCreated() {
 }
 
 void Registration::Contest() {
-  search_ = FindRivals(
-      session_, directory_, FormatMemberName(name_), rank_, [this](const Rivals& rivals) {
-        if (rivals.newer) return Lose(*rivals.newer);
-        if (vanished_) {
-          return Fail(
-              Aborted(v1::ERROR_REASON_NODE_DELETED, "the member's node was deleted in ZooKeeper"));
-        }
-        if (rivals.code != ZkCode::kOk) {
-          return Fail(Refused(rivals.code, directory_));
-        }
-        rivals.older.empty() ? OnWon(rivals.children) : Evict(rivals.older);
-      });
+  const std::string own = node_ ? std::string(BaseName(node_->path())) : FormatMemberName(name_);
+  search_ = FindRivals(session_, directory_, own, rank_, [this](const Rivals& rivals) {
+    if (rivals.newer) return Lose(*rivals.newer);
+    if (vanished_) {
+      return Fail(
+          Aborted(v1::ERROR_REASON_NODE_DELETED, "the member's node was deleted in ZooKeeper"));
+    }
+    if (rivals.code != ZkCode::kOk) {
+      return Fail(Refused(rivals.code, directory_));
+    }
+    rivals.older.empty() ? OnWon(rivals.children) : Evict(rivals.older);
+  });
 }
 
 void Registration::Evict(const std::vector<std::string>& paths) {
@@ -82,7 +98,7 @@ void Registration::Evict(const std::vector<std::string>& paths) {
     if (write.ops.size() < 64) write.ops.push_back({.type = ZkOp::Type::kDelete, .path = path});
   }
   const bool all = write.ops.size() == paths.size();
-  eviction_ = session_.Submit(std::move(write), [this, all](const WriteResult& result) {
+  write_ = session_.Submit(std::move(write), [this, all](const WriteResult& result) {
     if (result.code == ZkCode::kOk && all) return OnWon(0);
     const bool raced = result.code == ZkCode::kOk || result.code == ZkCode::kNoNode ||
                        result.code == ZkCode::kUnknown;
@@ -108,17 +124,16 @@ void Registration::Lose(const MemberRank& newer) {
 
 void Registration::OnNodeEnded(OwnNode::End end, ZkCode code) {
   search_.reset();
-  eviction_.reset();
+  write_.reset();
   current_ = false;
   if (removing_ || client_ == nullptr) return Finish();
+  if (replacing_) return Place();
   if (end == OwnNode::End::kVanished) {
     vanished_ = true;
     return Contest();
   }
   if (end != OwnNode::End::kExpired) return Fail(Refused(code, directory_));
-  // With its first birth, it comes back without evicting a member that has joined since.
-  if (rank_.birth != 0) name_.history = {.birth = rank_.birth, .attempt = rank_.attempt};
-  CreateNode();
+  Place();
 }
 
 void Registration::OnNodeDataStored(ZkCode code) {
@@ -142,9 +157,15 @@ void Registration::Renew() {
   if (lease_) lease_->Renew(context_.now());
 }
 
-void Registration::Update(std::string data) {
-  data_ = std::move(data);
-  node_->SetData(data_);
+void Registration::Update(std::optional<std::string> data) {
+  const bool had_node = std::exchange(data_, std::move(data)).has_value();
+  if (vanished_ || replacing_ || (!had_node && !data_)) return;
+  if (had_node && data_) return node_->SetData(*data_);
+  search_.reset();
+  write_.reset();
+  current_ = false;
+  replacing_ = true;
+  had_node ? node_->Remove() : Place();
 }
 
 void Registration::Notify() {
@@ -153,12 +174,12 @@ void Registration::Notify() {
 
 bool Registration::Describe(v1::RegisterResponse& response) {
   if (!registered_) return false;
-  const bool settled = current_ && !node_->storing_data();
+  const bool settled = current_ && (node_ == nullptr || !node_->storing_data());
   if (session_.healthy() && !settled && !told_suspended_) return false;
   told_suspended_ = !session_.healthy() || !settled;
   response.set_state(told_suspended_ ? v1::REGISTRATION_STATE_SUSPENDED
                                      : v1::REGISTRATION_STATE_REGISTERED);
-  response.set_path(node_->path());
+  if (node_ != nullptr) response.set_path(node_->path());
   if (lease_) ToProto(lease_->length(), response.mutable_lease());
   response.set_resume_token(FormatMemberToken(
       {.birth = rank_.birth, .generation = rank_.attempt.generation, .id = name_.id}));
@@ -188,11 +209,11 @@ void Registration::Leave(std::weak_ptr<std::function<void()>> on_left) {
 void Registration::Remove() {
   if (std::exchange(removing_, true)) return;
   search_.reset();
-  eviction_.reset();
+  write_.reset();
   patience_.Cancel();
   lease_timer_.Cancel();
   obligation_.reset();
-  node_->ended() ? Finish() : node_->Remove();
+  node_ == nullptr || node_->ended() ? Finish() : node_->Remove();
 }
 
 void Registration::Finish() {

@@ -21,8 +21,8 @@ namespace zkgate::core {
 struct JoinSpec {
   std::string directory = {};
   std::string id = {};
-  bool id_is_new = false;  // It was just generated, so no other node has it.
-  std::string data = {};
+  bool id_is_new = false;                // It was just generated, so no other node has it.
+  std::optional<std::string> data = {};  // See Registration::Update.
   std::optional<absl::Duration> lease = {};
   std::optional<MemberToken> token = {};
   uint64_t request_id = 0;
@@ -45,7 +45,8 @@ class Registration : private OwnNode::Listener {
 
   // After Leave or Abandon the client must not use the registration again.
   void Renew();
-  void Update(std::string data);
+  // With no data it has no node: that is how it drains in a dialect that cannot say so.
+  void Update(std::optional<std::string> data);
   // False while a write that the response would vouch for is on its way.
   bool Describe(v1::RegisterResponse& response);
   // `on_left` runs once the node is gone, unless it has been destroyed by then.
@@ -56,7 +57,7 @@ class Registration : private OwnNode::Listener {
   bool within_reach() const { return session_.healthy(); }
 
  private:
-  void CreateNode();
+  void Place();
   void Contest();
   void Evict(const std::vector<std::string>& paths);
   void OnWon(size_t children);
@@ -81,13 +82,14 @@ class Registration : private OwnNode::Listener {
   const std::string directory_;
   MemberName name_;
   MemberRank rank_;
-  std::string data_;
+  std::optional<std::string> data_;
   std::optional<Lease> lease_;
 
   bool id_is_new_;
   bool registered_ = false;  // It has been, at some time.
   bool current_ = false;     // The present node has won its contest.
   bool told_suspended_ = false;
+  bool replacing_ = false;  // The node is being removed, and Place follows.
   bool leaving_ = false;
   bool removing_ = false;
   bool vanished_ = false;
@@ -95,7 +97,7 @@ class Registration : private OwnNode::Listener {
   std::shared_ptr<OwnNode> node_;
   std::weak_ptr<std::function<void()>> on_left_;
   Ticket search_;
-  Writer::Handle eviction_;
+  Writer::Handle write_;
   Ticket health_;
   Ticket obligation_;
   Timer patience_;

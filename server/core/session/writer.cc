@@ -113,7 +113,10 @@ void Writer::SendDirectories(const std::vector<std::shared_ptr<Batch>>& round) {
   const auto refusals = std::make_shared<std::map<std::string, ZkCode>>();
   for (const auto& batch : round) batch->refusals = refusals;
   for (const auto& entry : wanted) {
-    wire_.Send({.type = ZkRequest::Type::kCreate, .path = entry.first},
+    const bool kept = DialectAt(context_.options().dialect, entry.first) == Dialect::kKazoo;
+    wire_.Send({.type = ZkRequest::Type::kCreate,
+                .path = entry.first,
+                .mode = kept ? CreateMode::kPersistent : CreateMode::kContainer},
                [refusals, path = entry.first](const ZkReply& reply) {
                  if (reply.code != ZkCode::kOk && reply.code != ZkCode::kNodeExists &&
                      reply.code != ZkCode::kNoNode) {

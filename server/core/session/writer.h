@@ -16,7 +16,9 @@ namespace zkgate::core {
 // overtake each other, so wait for one before sending another that depends on it.
 struct Write {
   std::vector<ZkOp> ops = {};
-  // Containers to create first if they are missing, parents before children.
+  // To create first if they are missing, parents before children. They are containers, which
+  // ZooKeeper sweeps away once they are empty again, except in the kazoo dialect: a Kazoo lock
+  // makes its parent only once.
   std::vector<std::string> directories = {};
   // Writes with the same key never share a multi, and so never a zxid.
   std::string key = {};

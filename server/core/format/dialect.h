@@ -1,0 +1,37 @@
+#ifndef ZKGATE_SERVER_CORE_FORMAT_DIALECT_H_
+#define ZKGATE_SERVER_CORE_FORMAT_DIALECT_H_
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace zkgate::core {
+
+// Which native client's names and data the gateway writes. No one name is ordered correctly by all
+// of them. It reads every dialect everywhere.
+enum class Dialect {
+  kCurator,
+  kLatch,  // Curator's, but for locks, which are LeaderLatch's.
+  kKazoo,
+  kPlain,  // Curator's, but for members, which are sequential nodes that hold an address as text.
+};
+
+// By path prefix.
+using Dialects = std::map<std::string, Dialect, std::less<>>;
+
+// That of the longest prefix, by whole segments.
+inline Dialect DialectAt(const Dialects& dialects, absl::string_view path) {
+  while (!dialects.empty()) {
+    const auto entry = dialects.find(path.empty() ? "/" : path);
+    if (entry != dialects.end()) return entry->second;
+    if (path.empty()) break;
+    path = path.substr(0, path.rfind('/'));
+  }
+  return Dialect::kCurator;
+}
+
+}  // namespace zkgate::core
+
+#endif  // ZKGATE_SERVER_CORE_FORMAT_DIALECT_H_
