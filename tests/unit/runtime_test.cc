@@ -1,0 +1,62 @@
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "absl/synchronization/notification.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "server/runtime/flags.h"
+#include "server/runtime/watchdog.h"
+
+namespace zkgate::runtime {
+namespace {
+
+std::variant<Config, int> Parse(std::vector<const char*> flags) {
+  flags.insert(flags.begin(), "zkgate");
+  return ParseFlags(static_cast<int>(flags.size()), flags.data());
+}
+
+TEST(Flags, ValuesAreReadAsPeopleTypeThem) {
+  const Config config = std::get<Config>(
+      Parse({"--zookeeper= zk1:2182, zk2 ,[::1]:3,/apps/a/\r", "--session_timeout", " 1M ",
+             "--lock_root=/l/", "--dialect=/py/ = Kazoo, /a=b=plain", "--dialect=/j=latch"}));
+  ASSERT_EQ(config.zookeeper.size(), 3U);
+  EXPECT_EQ(config.zookeeper[0].port, 2182);
+  EXPECT_EQ(config.zookeeper[1].host, "zk2");
+  EXPECT_EQ(config.zookeeper[1].port, 2181);
+  EXPECT_EQ(config.zookeeper[2].host, "::1");
+  EXPECT_EQ(config.core.chroot, "/apps/a");
+  EXPECT_EQ(config.core.session_timeout, absl::Minutes(1));
+  EXPECT_EQ(config.core.lock_root, "/l");
+  EXPECT_EQ(config.core.dialect, (core::Dialects{{"/py", core::Dialect::kKazoo},
+                                                 {"/a=b", core::Dialect::kPlain},
+                                                 {"/j", core::Dialect::kLatch}}));
+}
+
+TEST(Flags, ABadValueIsRefusedWithItsFlagsName) {
+  for (const std::string flag :
+       {"--zookeeper=zk://a:1", "--zookeeper=a:port", "--zookeeper=/chroot", "--listen=7181",
+        "--session_timeout=30", "--max_session_bytes=2000000", "--max_streams=0",
+        "--lock_root=locks", "--gateway_root=/", "--dialect=/a=dubbo", "--dialect=kazoo",
+        "--dialect=/a=plain,/a=kazoo"}) {
+    testing::internal::CaptureStderr();
+    const auto parsed = Parse({flag.c_str()});
+    EXPECT_THAT(testing::internal::GetCapturedStderr(),
+                testing::HasSubstr(flag.substr(0, flag.find('='))));
+    EXPECT_THAT(parsed, testing::VariantWith<int>(2)) << flag;
+  }
+}
+
+TEST(Watchdog, NamesTheThreadThatStoppedAndNotOneThatGoesOn) {
+  absl::Notification barked;
+  std::atomic<size_t> hung = 0;
+  Watchdog watchdog(2, absl::Milliseconds(400), [&](size_t thread) {
+    hung = thread;
+    barked.Notify();
+  });
+  while (!barked.WaitForNotificationWithTimeout(absl::Milliseconds(1))) watchdog.Beat(0);
+  EXPECT_EQ(hung, 1U);
+}
+
+}  // namespace
+}  // namespace zkgate::runtime
