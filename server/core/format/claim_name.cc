@@ -162,6 +162,15 @@ std::optional<ClaimName> ParseClaimName(absl::string_view text) {
   return name;
 }
 
+bool IsClaim(absl::string_view name, const Stat& stat) {
+  constexpr size_t kKazooIdLength = 32;
+  if (!ConsumeSequence(name)) return false;
+  return stat.ephemeral_owner != 0 ||
+         (name.find_first_not_of("0123456789abcdef") == kKazooIdLength &&
+          (name.substr(kKazooIdLength) == "__lock__" ||
+           name.substr(kKazooIdLength) == "__rlock__"));
+}
+
 std::optional<ClaimName> FindClaim(const std::vector<std::string>& names, absl::string_view id) {
   const std::string prefix = ClaimPrefix(id);
   const auto name = std::lower_bound(names.begin(), names.end(), prefix);

@@ -15,6 +15,7 @@
 #include "absl/strings/string_view.h"
 #include "server/core/format/attempt.h"
 #include "server/core/format/dialect.h"
+#include "server/core/zookeeper_port.h"
 
 namespace zkgate::core {
 
@@ -60,6 +61,10 @@ std::string FormatClaimName(const ClaimName& name);
 std::optional<ClaimName> ParseOwnClaimName(absl::string_view text);
 // Any name that ends in a sequence number. Another client's is exclusive unless it marks a reader.
 std::optional<ClaimName> ParseClaimName(absl::string_view text);
+
+// Whether a child whose name parses is a claim. A persistent one is only a directory or a user's
+// node, unless it has Kazoo's name for a lock taken with ephemeral=False.
+bool IsClaim(absl::string_view name, const Stat& stat);
 
 // The claim with this id among sorted names.
 std::optional<ClaimName> FindClaim(const std::vector<std::string>& names, absl::string_view id);

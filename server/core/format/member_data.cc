@@ -119,15 +119,17 @@ std::string FormatMemberData(absl::string_view service, const v1::Member& member
       {"id", member.id()},
       {"name", name},
       {"metadata", metadata}};
-  return Json{{"name", name},
-              {"id", member.id()},
-              {"address", member.address()},
-              {"port", member.port()},
-              {"payload", payload},
-              {"registrationTimeUTC", absl::ToUnixMillis(registered)},
-              {"serviceType", "DYNAMIC"},
-              {"uriSpec", kUriSpec}}
-      .dump();
+  Json instance = {{"name", name},
+                   {"id", member.id()},
+                   {"address", member.address()},
+                   {"port", member.port()},
+                   {"payload", payload},
+                   {"registrationTimeUTC", absl::ToUnixMillis(registered)},
+                   {"serviceType", "DYNAMIC"},
+                   {"uriSpec", kUriSpec}};
+  // Spring reads the status, and Curator's ServiceProvider only this.
+  if (member.status() == v1::MEMBER_STATUS_DRAINING) instance["enabled"] = false;
+  return instance.dump();
 }
 
 std::string FormatMemberText(const v1::Member& member) {

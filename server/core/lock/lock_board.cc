@@ -51,7 +51,7 @@ void LockBoard::OnChildren(const std::set<std::string>& names) {
     if (!name) continue;
     changed = true;
     const DirectoryView::Child* child = view().Find(node);
-    if (child == nullptr || (child->read && !child->denied && child->stat.ephemeral_owner == 0)) {
+    if (child == nullptr || (child->read && !child->denied && !IsClaim(node, child->stat))) {
       entries_.erase({name->sequence, node});
     } else {
       entries_[{name->sequence, node}] = MakeEntry(node, *name, *child);

@@ -82,13 +82,11 @@ class ListLocksCall : public NamesCall<v1::ListLocksRequest, v1::ListLocksRespon
 
  private:
   absl::Status Start(const v1::ListLocksRequest& /*request*/) override {
-    Search(context().options().lock_root,
-           {.is_own = [](const std::string& name) { return ParseOwnClaimName(name).has_value(); },
-            .matches =
-                [](const std::string& name, const Stat& stat) {
-                  return stat.ephemeral_owner != 0 && ParseClaimName(name).has_value();
-                }},
-           &v1::ListLocksResponse::mutable_locks);
+    Search(
+        context().options().lock_root,
+        {.is_own = [](const std::string& name) { return ParseOwnClaimName(name).has_value(); },
+         .matches = [](const std::string& name, const Stat& stat) { return IsClaim(name, stat); }},
+        &v1::ListLocksResponse::mutable_locks);
     return absl::OkStatus();
   }
 };

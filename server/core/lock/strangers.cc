@@ -70,7 +70,8 @@ void Strangers::Read(const std::string& name, bool beside_locks, Stranger& stran
       const bool in_use = std::any_of(leases.begin(), leases.end(), IsCuratorLease);
       stranger.verdict =
           in_use || (beside_locks && leases.empty()) ? Verdict::kSemaphore : Verdict::kHarmless;
-    } else if (reply.code == ZkCode::kOk && reply.stat.ephemeral_owner == 0) {
+    } else if (reply.code == ZkCode::kOk && reply.stat.ephemeral_owner == 0 &&
+               !IsClaim(name, reply.stat)) {
       stranger.verdict = Verdict::kHarmless;
     } else if (MayBeSemaphore(name)) {
       stranger.verdict = Verdict::kSemaphore;
