@@ -6,7 +6,7 @@
 start_server() { setsid setpriv --pdeathsig KILL "$@" </dev/null & }
 
 stop_servers() {
-  trap - EXIT INT TERM HUP
+  trap : INT TERM HUP # A second Ctrl-C only cuts the wait short.
   local pid
   for pid in ${gateway_pid:-} ${zookeeper_pid:-}; do
     if kill "$pid" 2>/dev/null; then wait "$pid" || true; fi
@@ -70,7 +70,7 @@ EOF
 }
 
 command_up() {
-  local address own_zookeeper=true
+  local address probe own_zookeeper=true
   if [[ " $*" =~ \ --?zookeeper[=\ ] || -n ${ZKGATE_ZOOKEEPER:-} ]]; then
     own_zookeeper=false
     require "${build_packages[@]:?}"
@@ -91,8 +91,8 @@ command_up() {
     die "the gateway did not start. If its port is taken, try: ./dev up --listen=127.0.0.1:0"
   fi
   address=$(sed -n 's/^zkgate listening on //p' "$scratch/gateway.out")
-  await "$gateway_pid" build/bin/zkgatectl "--gateway=$address" services >/dev/null ||
-    die "the gateway cannot reach ZooKeeper"
+  probe=(build/bin/zkgatectl "--gateway=$address" members web)
+  await "$gateway_pid" "${probe[@]}" >/dev/null || "${probe[@]}" || die "the gateway does not serve"
   print_next_steps "$address"
 
   wait -n "$gateway_pid" ${zookeeper_pid:+"$zookeeper_pid"} || die "a server has stopped"

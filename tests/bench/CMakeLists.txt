@@ -10,7 +10,7 @@ target_compile_options(zkgate_bench PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_libraries(zkgate_bench PRIVATE zkgate_test_support zkgate::client absl::flags
                                            absl::flags_parse nlohmann_json::nlohmann_json)
 set_target_properties(zkgate_bench PROPERTIES UNITY_BUILD ON)
-add_dependencies(zkgate_bench unleased_client)
+add_dependencies(zkgate_bench zkgate unleased_client)
 
 add_test(NAME bench_smoke COMMAND zkgate_bench --smoke)
 set_tests_properties(bench_smoke PROPERTIES RUN_SERIAL ON)

@@ -6,6 +6,6 @@ zkgate_add_test(
           lock_nodes_test.cc lock_test.cc members_test.cc modes_test.cc outage_test.cc
           resume_test.cc revoke_test.cc server_test.cc
   LIBRARIES zkgate_test_support nlohmann_json::nlohmann_json
-  PROGRAMS unleased_client
+  PROGRAMS zkgate unleased_client
   SHARDS 2)
 set_target_properties(e2e_test PROPERTIES UNITY_BUILD ON)

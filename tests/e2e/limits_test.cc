@@ -103,6 +103,20 @@ TEST_F(Limits, ClaimsSpreadOverSessionsWithinTheirBudgetsAndThenAreRefused) {
   }));
 }
 
+TEST_F(Limits, MoreWatchesThanOnePacketHoldsSurviveALostConnection) {
+  // ZooKeeper's client sets all its watches again in one packet, which may not pass 1 MiB.
+  constexpr int kMembers = 1200;
+  const std::string service = "/" + std::string(950, 's');
+  for (int i = 0; i < kMembers; ++i) zookeeper().Create(service + "/m", "host", kSequential);
+  MembersStream watcher(NewGatewayBehindLink(), service);
+  EXPECT_EQ(watcher.Next().members_size(), kMembers);
+  link().Reset();
+  zookeeper().Set(service + "/m0000000000", "moved");
+  watcher.AwaitThat([](const auto& r) {
+    return !r.stale() && r.members_size() == kMembers && r.members(0).address() == "moved";
+  });
+}
+
 TEST_F(Limits, RequestsBeyondThoseInFlightWaitTheirTurn) {
   const Channel channel = NewGateway({"--max_in_flight=1"});
   std::list<LockStream> locks;

@@ -57,20 +57,20 @@ TEST_F(Revoke, AHolderThatOnlyRenewsLosesTheLockWhenItsLeaseRunsOut) {
   EXPECT_GE(waiter.awaited_at(), promised);
 }
 
-TEST_F(Revoke, ResumingDoesNotShakeItOff) {
+TEST_F(Revoke, ARevokedClaimCannotResumeButItsPromiseIsKept) {
   const Channel other = NewGateway();
-  Holder holder(gateway(), {.name = "a", .lease = kLongLease});
+  AcquireFields fields = {.name = "a", .lease = 2 * kShortLease};
+  Holder holder(gateway(), fields);
+  Waiter waiter(other, {.name = "a"});
+  const absl::Time promised = RenewedUntil(holder);
   auto revocation = StartRevoking(gateway());
-  holder.AwaitThat(kIsRevoked);
-  Holder resumed(other, {.name = "a",
-                         .lease = kLongLease,
-                         .resume_token = holder.first.resume_token(),
-                         .hold_count = 1});
-  EXPECT_TRUE(resumed.first.revoked());
-  EXPECT_THAT(holder.AwaitEnd(), FailsWith(kAborted, ERROR_REASON_SUPERSEDED));
-  EXPECT_EQ(revocation.wait_for(std::chrono::seconds(0)), std::future_status::timeout);
-  resumed.Release();
+  fields.resume_token = holder.AwaitThat(kIsRevoked).resume_token();
+  fields.hold_count = 1;
+  holder.Cancel();
+  EXPECT_THAT(RefusalOf(other, AcquireRequest(fields)), FailsWith(kAborted, ERROR_REASON_REVOKED));
   EXPECT_THAT(revocation.get().value().revoked(), SizeIs(1));
+  waiter.Await(LOCK_STATE_HELD);
+  EXPECT_GE(waiter.awaited_at(), promised);
 }
 
 TEST_F(Revoke, AnUnleasedHolderLosesTheLockAtOnce) {
