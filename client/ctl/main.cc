@@ -3,8 +3,10 @@
 
 #include <exception>
 
+#include "client/ctl/commands/commands.h"
 #include "client/ctl/frame/command.h"
 #include "client/ctl/frame/signals.h"
+#include "client/ctl/nodes/shell.h"
 
 namespace zkgate::ctl {
 namespace {
@@ -18,8 +20,14 @@ void OccupyStandardStreams() {
 
 int Main(const std::vector<std::string>& words) try {
   Context context;
+  Jobs jobs;
   Commands commands;
-  return RunLine(commands, context, words);
+  AddLockAndElect(commands);
+  AddLocksLeaderAndRevoke(commands);
+  AddRegister(commands);
+  AddMembersAndServices(commands);
+  AddNodeCommands(commands, jobs);
+  return RunLine(commands, context, words, [&] { return RunShell(commands, context, jobs); });
 } catch (const std::exception& error) {
   return Report(absl::InternalError(error.what()), /*json=*/false);
 }
