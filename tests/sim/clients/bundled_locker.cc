@@ -1,0 +1,108 @@
+#include "client/src/lock_machine.h"
+#include "proto/durations.h"
+#include "proto/errors.h"
+#include "tests/sim/clients/locker.h"
+
+namespace zkgate::sim {
+namespace {
+
+using client::internal::LockMachine;
+
+// A program that works under the bundled client's lock for exactly as long as that allows.
+class BundledLocker final : public Locker {
+ public:
+  explicit BundledLocker(World& world) : Locker(world, "locker"), lock_(*this) { Drive(&lock_); }
+
+  void Start() override {
+    process_.After(AWhile(), [this] { Acquire(); });
+  }
+
+  void OnPhaseChange() override {
+    if (working_) Release(turn_);
+  }
+
+ private:
+  using Phase = LockMachine::Phase;
+
+  bool idle() const override { return !claiming_ && lock_.phase() != Phase::kReleasing; }
+
+  void Acquire() {
+    if (!wants_more()) return;
+    if (!lock_.CanAcquire()) return process_.After(world_.scenario.pace, [this] { Acquire(); });
+    leased_ = random().Percent(85);
+    const v1::LockRequest::Acquire acquire = DrawAcquire(leased_);
+    client::internal::ClaimSpec spec = {.name = acquire.name(),
+                                        .mode = acquire.mode(),
+                                        .permits = acquire.permits(),
+                                        .lease = FromProto(acquire.lease())};
+    if (acquire.has_wait_timeout()) spec.wait_timeout = FromProto(acquire.wait_timeout());
+    claiming_ = true;
+    lock_.Acquire(process_.Now(), std::move(spec));
+    if (world_.busy() && random().Percent(10)) ReleaseAfter(AWhile());
+    Stepped();
+  }
+
+  void ReleaseAfter(Nanos delay) {
+    process_.After(delay, [this, turn = turn_] { Release(turn); });
+  }
+
+  void Release(int turn) {
+    if (turn != turn_) return;
+    lock_.Release(process_.Now());
+    EndTurn();
+    Stepped();
+  }
+
+  void EndTurn() {
+    ++turn_;
+    claiming_ = working_ = false;
+    Start();
+  }
+
+  void OnResponse(Call& call, const std::string& bytes) override {
+    v1::LockResponse response;
+    response.ParseFromString(bytes);
+    NoteResponse(call, response);
+    Locker::OnResponse(call, bytes);
+  }
+
+  void OnStepped() override {
+    if (!claiming_) return;
+    if (leased_ && lock_.places_lost() > 0) quiet_restarts::OnLoss(world_, name(), "its place");
+    if (lock_.MayWork(process_.Now())) {
+      Work();
+    } else if (lock_.phase() == Phase::kLost || lock_.phase() == Phase::kFailed) {
+      const bool placed = world_.now() < claim()->may_time_out_at && claim()->placed_until > 0ns;
+      if (leased_ && (working_ || placed)) {
+        quiet_restarts::OnLoss(world_, name(), claim()->owner + ": " + lock_.status().ToString());
+      }
+      if (working_) world_.Count("locks lost");
+      EndTurn();
+    }
+  }
+
+  void Work() {
+    if (leased_) {
+      world_.claims.OnMayWork(*claim(), lock_.fencing_token(),
+                              process_.clock().When(lock_.stop_by()));
+    }
+    if (std::exchange(working_, true)) return;
+    NoteGrant();
+    // Some hold on through whatever comes.
+    ReleaseAfter(world_.busy() && random().Percent(8) ? world_.scenario.length : AWhile());
+  }
+
+  LockMachine lock_;
+  int turn_ = 0;
+  bool leased_ = false;
+  bool claiming_ = false;
+  bool working_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Actor> MakeBundledLocker(World& world) {
+  return std::make_unique<BundledLocker>(world);
+}
+
+}  // namespace zkgate::sim

@@ -1,0 +1,54 @@
+#ifndef ZKGATE_TESTS_SIM_CLIENTS_LOCKER_H_
+#define ZKGATE_TESTS_SIM_CLIENTS_LOCKER_H_
+
+#include <map>
+
+#include "tests/sim/clients/client.h"
+#include "zkgate/v1/coordination.pb.h"
+
+namespace zkgate::sim {
+
+// A client that takes one lock after another. This part reads its traffic as the API's comments
+// define it, and keeps the record of its claims.
+class Locker : public Client {
+ public:
+  using Client::Client;
+
+  Unsettled CheckSettled() override;
+  void Send(StreamId stream, const google::protobuf::MessageLite& request) override;
+  void Close(StreamId stream) override;
+
+ protected:
+  // The next thing to ask for. Once faults have stopped it has no wait_timeout.
+  v1::LockRequest::Acquire DrawAcquire(bool leased);
+  // Whether to ask for anything. Each locker must be granted a lock after faults have stopped.
+  bool wants_more() const { return world_.busy() || !granted_since_faults_; }
+  virtual bool idle() const = 0;
+  Claim* claim() const { return claim_; }
+
+  // Subclasses call this first.
+  void NoteResponse(Call& call, const v1::LockResponse& response);
+  void NoteGrant() { granted_since_faults_ = granted_since_faults_ || !world_.busy(); }
+
+ private:
+  struct Sent {
+    Claim* claim;
+    absl::Time at;
+  };
+
+  void BeginClaim(const v1::LockRequest::Acquire& acquire);
+  std::unique_ptr<google::protobuf::Message> NewResponse(const Call& call) const override;
+  void SpyOnResponse(Call& call, const std::string& bytes) override;
+  void SpyOnEnd(Call& call, const absl::Status& status) override;
+
+  std::map<uint64_t, Sent> sent_;         // By request id.
+  std::map<StreamId, Claim*> on_stream_;  // The newest claim that each was asked for.
+  Claim* claim_ = nullptr;
+  StreamId trusted_ = kNoStream;
+  int holds_ = 0;
+  bool granted_since_faults_ = false;
+};
+
+}  // namespace zkgate::sim
+
+#endif  // ZKGATE_TESTS_SIM_CLIENTS_LOCKER_H_

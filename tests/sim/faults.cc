@@ -1,0 +1,160 @@
+#include "tests/sim/faults.h"
+
+#include <algorithm>
+
+namespace zkgate::sim {
+
+Faults::Faults(World& world, Cast& cast) : world_(world), cast_(cast) {
+  const Scenario& scenario = world.scenario;
+  if (scenario.quiet) {
+    ScheduleQuiet(random().Between(1s, scenario.timeout / 3));
+    return;
+  }
+  const Fault all[] = {
+      &Faults::LagFollower,    &Faults::CutFollower,       &Faults::LagThenCutFollower,
+      &Faults::LoseLeader,     &Faults::BreakSession,      &Faults::BreakNextWrite,
+      &Faults::IsolateGateway, &Faults::DeleteFromOutside, &Faults::WearOutSequence,
+      &Faults::PauseGateway,   &Faults::RestartGateway,    &Faults::KillAtNextWrite,
+      &Faults::PauseClient,    &Faults::CrashClient,       &Faults::ResetCall,
+      &Faults::StallCall,      &Faults::StopReading,       &Faults::DisturbNextResume};
+  for (int kinds = random().OneOf({1, 2, 4, 8, 16}); kinds > 0; --kinds) {
+    menu_.push_back(all[random().Index(std::size(all))]);
+  }
+  Nanos at{};
+  for (int i = 0; i < scenario.faults; ++i) {
+    // A fault often strikes while the last one is being repaired.
+    at = i > 0 && random().Percent(35) ? at + random().Spread(100us, scenario.timeout)
+                                       : random().Between(0ns, scenario.length);
+    if (at < scenario.length) world.scheduler.At(at, [this] { (this->*random().Pick(menu_))(); });
+  }
+}
+
+void Faults::Stop() {
+  world_.on_resume = nullptr;
+  for (GatewayHost& host : world_.hosts) host.zookeeper().SetTrap(nullptr);
+}
+
+// Each waits until the last is over and every gateway is back, as a rolling restart does.
+void Faults::ScheduleQuiet(Nanos at) {
+  if (at >= world_.scenario.length) return;
+  world_.scheduler.At(at, [this] {
+    const bool calm = std::ranges::all_of(world_.gateways, [](GatewayHost* gateway) {
+      return !gateway->process().dead() && gateway->ready() && gateway->zookeeper().InReach();
+    });
+    if (!calm || !world_.ensemble.whole()) return ScheduleQuiet(world_.now() + 1s);
+    random().Percent(70) ? RestartGateway() : LoseLeader();
+    ScheduleQuiet(world_.now() + world_.scenario.timeout * random().Between(10, 20) / 30);
+  });
+}
+
+Nanos Faults::AnySpan() {
+  const Nanos longest = world_.scenario.timeout * 3 / 2;
+  return random().Percent(50) ? random().Spread(1ms, longest) : random().Between(0ns, longest);
+}
+
+Call* Faults::AnyCall() {
+  const auto& calls = AnyGateway().calls();
+  if (calls.empty()) return nullptr;
+  return std::next(calls.begin(), static_cast<ptrdiff_t>(random().Index(calls.size())))->second;
+}
+
+void Faults::Note(std::string_view what) {
+  world_.Count(what);
+  world_.last_fault = world_.now();
+}
+
+void Faults::PauseGateway() {
+  Note("faults: gateway paused");
+  GatewayHost& gateway = AnyGateway();
+  gateway.process().Pause(AnySpan());
+}
+
+void Faults::RestartGateway() {
+  const size_t address = random().Index(world_.gateways.size());
+  Restart(address, random().Percent(40));
+}
+
+void Faults::Restart(size_t address, bool drain) {
+  GatewayHost& gateway = *world_.gateways[address];
+  if (gateway.process().dead() || gateway.draining()) return;
+  Note(drain ? "faults: gateway drained" : "faults: gateway killed");
+  drain ? gateway.Drain() : gateway.Crash(random().Percent(30));
+  world_.scheduler.After(AnySpan() / 4, [this, address] { world_.StartGateway(address); });
+}
+
+void Faults::KillAtNextWrite() {
+  const size_t address = random().Index(world_.gateways.size());
+  world_.gateways[address]->zookeeper().SetTrap(
+      [this, address](Connection& connection, const core::ZkRequest& request) {
+        if (request.ops.size() < 2) return false;
+        if (random().Percent(50)) connection.up.Cut();
+        world_.scheduler.After(random().Spread(10us, 20ms),
+                               [this, address] { Restart(address, false); });
+        return true;
+      });
+}
+
+void Faults::PauseClient() {
+  Note("faults: client paused");
+  Actor& actor = cast_.Any();
+  actor.process().Pause(AnySpan());
+}
+
+void Faults::CrashClient() {
+  Note("faults: client killed");
+  cast_.CrashOne();
+}
+
+void Faults::ResetCall() {
+  if (Call* call = AnyCall()) Reset(*call);
+}
+
+// Each end learns at once, late, or not before the faults stop.
+void Faults::Reset(Call& call) {
+  Note("faults: call reset");
+  world_.scheduler.Trace("proxy", "FAULT resets call ", call.id);
+  call.up.Cut();
+  call.down.Cut();
+  const Nanos never = world_.scenario.length - world_.now();
+  world_.scheduler.After(random().OneOf({0ns, AnySpan(), never}),
+                         [&call] { call.gateway.HearEnd(call); });
+  world_.scheduler.After(random().OneOf({0ns, 0ns, AnySpan(), never}), [&call] {
+    call.caller.HearEnd(call, absl::UnavailableError("reset by a proxy"));
+  });
+}
+
+void Faults::StallCall() {
+  Call* call = AnyCall();
+  if (call == nullptr) return;
+  Note("faults: call delayed");
+  const bool up = random().Percent(50);
+  const Nanos span = AnySpan();
+  world_.scheduler.Trace("proxy", "FAULT delays ", up ? "requests" : "responses", " of call ",
+                         call->id, " for ", Show(span));
+  (up ? call->up : call->down).Stall(world_.now() + span);
+}
+
+void Faults::StopReading() {
+  Call* call = AnyCall();
+  if (call == nullptr) return;
+  Note("faults: slow reader");
+  call->unread_until = std::max(call->unread_until, world_.now() + AnySpan());
+  world_.scheduler.Trace("proxy", "FAULT reads nothing of call ", call->id, " until ",
+                         Show(call->unread_until));
+}
+
+void Faults::DisturbNextResume() {
+  world_.on_resume = [this](Call& call) {
+    Note("faults: resume disturbed");
+    world_.scheduler.Trace("proxy", "FAULT disturbs the resume on call ", call.id);
+    if (random().Percent(60)) {
+      Pipe& pipe = random().Percent(60) ? call.up : call.down;
+      pipe.Stall(world_.now() + AnySpan());
+    } else {
+      world_.scheduler.After(random().Spread(100us, 50ms), [this, &call] { Reset(call); });
+    }
+  };
+  ResetCall();
+}
+
+}  // namespace zkgate::sim

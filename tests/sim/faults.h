@@ -1,0 +1,62 @@
+#ifndef ZKGATE_TESTS_SIM_FAULTS_H_
+#define ZKGATE_TESTS_SIM_FAULTS_H_
+
+#include <vector>
+
+#include "tests/sim/clients/cast.h"
+#include "tests/sim/world.h"
+
+namespace zkgate::sim {
+
+// Schedules a run's faults. Each one ends by itself, within two session timeouts of its start.
+class Faults {
+ public:
+  Faults(World& world, Cast& cast);
+
+  // Disarms the faults that still wait for their moment.
+  void Stop();
+
+ private:
+  using Fault = void (Faults::*)();
+
+  Random& random() { return world_.random(); }
+  // From a moment to well over a session.
+  Nanos AnySpan();
+  GatewayHost& AnyGateway() { return *random().Pick(world_.gateways); }
+  Call* AnyCall();
+  void Note(std::string_view what);
+  void ScheduleQuiet(Nanos at);
+
+  // ZooKeeper (faults_zookeeper.cc).
+  void LagFollower();
+  void CutFollower();
+  void LagThenCutFollower();
+  void LoseLeader();
+  void BreakSession();
+  void BreakNextWrite();
+  void IsolateGateway();
+  void DeleteFromOutside();
+  void WearOutSequence();
+  void Break(Connection& connection);
+
+  // Gateways, clients and the proxies between them.
+  void PauseGateway();
+  void RestartGateway();
+  void KillAtNextWrite();
+  void PauseClient();
+  void CrashClient();
+  void ResetCall();
+  void StallCall();
+  void StopReading();
+  void DisturbNextResume();
+  void Restart(size_t address, bool drain);
+  void Reset(Call& call);
+
+  World& world_;
+  Cast& cast_;
+  std::vector<Fault> menu_;
+};
+
+}  // namespace zkgate::sim
+
+#endif  // ZKGATE_TESTS_SIM_FAULTS_H_

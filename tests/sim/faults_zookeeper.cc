@@ -1,0 +1,134 @@
+// Faults of the ensemble, and of the links to it.
+
+#include <limits>
+
+#include "tests/sim/faults.h"
+
+namespace zkgate::sim {
+
+void Faults::LagFollower() {
+  if (!world_.ensemble.whole()) return;
+  Note("faults: follower lags");
+  Server& follower = world_.ensemble.AnyFollower();
+  const bool up = random().Percent(30);
+  const Nanos span = random().Spread(10ms, world_.ensemble.sync_limit());
+  world_.scheduler.Trace(follower.name(), "FAULT lags ", up ? "up" : "down", " for ", Show(span));
+  (up ? follower.uplink() : follower.downlink()).Stall(world_.now() + span);
+}
+
+void Faults::CutFollower() {
+  if (!world_.ensemble.whole()) return;
+  Note("faults: follower cut off");
+  Server& follower = world_.ensemble.AnyFollower();
+  const int directions = random().OneOf({1, 2, 3, 3});
+  const Nanos notice = random().OneOf({0ns, world_.ensemble.sync_limit()});
+  world_.ensemble.CutFollower(follower, (directions & 1) != 0, (directions & 2) != 0, notice,
+                              AnySpan() / 2);
+}
+
+// The follower confirms writes whose touches it can no longer report, and then a gateway loses
+// ZooKeeper. Nothing else comes as close to the horizon.
+void Faults::LagThenCutFollower() {
+  if (!world_.ensemble.whole()) return;
+  Note("faults: follower cut off");
+  Server& follower = world_.ensemble.AnyFollower();
+  const Nanos tick = world_.scenario.ensemble.tick;
+  const Nanos lag = random().Between(tick, 3 * tick);
+  world_.scheduler.Trace(follower.name(), "FAULT lags down for ", Show(lag));
+  follower.downlink().Stall(world_.now() + lag);
+  world_.scheduler.After(lag - 1ms, [this, &follower, tick] {
+    world_.ensemble.CutFollower(follower, true, false, tick, tick);
+    for (GatewayHost* gateway : world_.gateways) {
+      gateway->zookeeper().Isolate(world_.now() + world_.scenario.timeout * 5 / 4);
+    }
+  });
+}
+
+void Faults::LoseLeader() {
+  using LeaderFault = Ensemble::LeaderFault;
+  if (!world_.ensemble.whole()) return;
+  Note("faults: leader lost");
+  const auto fault =
+      random().OneOf({LeaderFault::kKilled, LeaderFault::kFrozen, LeaderFault::kIsolated});
+  const Nanos limit = world_.ensemble.sync_limit();
+  Nanos notice = fault == LeaderFault::kKilled ? 1ms : limit;
+  if (fault == LeaderFault::kIsolated) notice = random().Spread(1ms, limit);
+  const bool outage = !world_.scenario.quiet && random().Percent(25);
+  const Nanos election = outage ? AnySpan() : random().Between(200ms, 500ms);
+  world_.ensemble.LoseLeader(fault, notice, election);
+}
+
+void Faults::BreakSession() {
+  std::vector<Connection*> connections = AnyGateway().zookeeper().connections();
+  if (!connections.empty()) Break(*random().Pick(connections));
+}
+
+void Faults::BreakNextWrite() {
+  AnyGateway().zookeeper().SetTrap([this](Connection& connection, const core::ZkRequest& request) {
+    // Passes probes by, and some writes too, so that it can strike in the middle of a sequence.
+    const bool matters = request.ops.size() > 1 || request.type == core::ZkRequest::Type::kCreate;
+    if (!matters || random().Percent(30)) return false;
+    Break(connection);
+    return true;
+  });
+}
+
+void Faults::Break(Connection& connection) {
+  const bool up = random().Percent(50);
+  const bool lost = random().Percent(65);
+  Note(!lost ? "faults: ZooKeeper link delayed"
+       : up  ? "faults: requests lost"
+             : "faults: replies lost");
+  world_.scheduler.Trace("network", "FAULT ", lost ? "loses " : "delays ",
+                         up ? "requests" : "replies", " of s", connection.session);
+  Pipe& pipe = up ? connection.up : connection.down;
+  lost ? pipe.Cut() : pipe.Stall(world_.now() + AnySpan());
+  if (random().Percent(40)) return;  // Left to the client's timeout.
+  world_.scheduler.After(random().Spread(100us, 100ms), [this, &connection] {
+    world_.last_fault = world_.now();
+    connection.client.OnReset(connection);
+  });
+}
+
+void Faults::IsolateGateway() {
+  Note("faults: gateway cut off");
+  GatewayHost& gateway = AnyGateway();
+  const Nanos until = world_.now() + world_.scenario.timeout * random().Between(2, 15) / 10;
+  gateway.process().Trace("FAULT is cut off from ZooKeeper until ", Show(until));
+  gateway.zookeeper().Isolate(until);
+  const int directions = random().OneOf({1, 2, 3, 3});
+  for (Connection* connection : gateway.zookeeper().connections()) {
+    if ((directions & 1) != 0) connection->up.Cut();
+    if ((directions & 2) != 0) connection->down.Cut();
+  }
+}
+
+// One node, or as `deleteall` does, a directory with all that it holds.
+void Faults::DeleteFromOutside() {
+  std::vector<std::string> paths = world_.ensemble.tree().Paths();
+  std::erase_if(paths, [this](const std::string& path) {
+    return world_.scenario.gateway.chroot.starts_with(path);
+  });
+  if (paths.empty()) return;
+  const std::string victim = random().Pick(paths);
+  std::vector<core::ZkOp> ops;
+  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
+    if (*path == victim || path->starts_with(victim + "/")) {
+      ops.push_back({core::ZkOp::Type::kDelete, *path});
+    }
+  }
+  if (world_.ensemble.WriteFromOutside(ops)) Note("faults: outside deletion");
+}
+
+void Faults::WearOutSequence() {
+  for (const Lock& lock : world_.claims.locks()) {
+    // Curator misorders its own nodes at the end of the sequence.
+    if (lock.kind != LockKind::kMixed && world_.scenario.native_lockers > 0) continue;
+    const int32_t left = random().OneOf({0, 2, 1000, (1 << 20) + 5, (1 << 24) + 5});
+    if (world_.ensemble.SkipSequence(lock.path, std::numeric_limits<int32_t>::max() - left)) {
+      Note("faults: sequence near its end");
+    }
+  }
+}
+
+}  // namespace zkgate::sim

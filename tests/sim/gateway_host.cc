@@ -1,0 +1,165 @@
+#include "tests/sim/gateway_host.h"
+
+#include <utility>
+
+#include "tests/sim/checkers/checkers.h"
+#include "tests/sim/world.h"
+
+namespace zkgate::sim {
+namespace {
+
+constexpr Nanos kWriteTime = 30us;
+
+}  // namespace
+
+template <typename F>
+void GatewayHost::Deliver(const F& event) {
+  core_->Advance(process_.Now());
+  event();
+  const Nanos delay = world_.scenario.flush_delay;
+  delay == 0ns ? Flush() : alarm_.RingBy(world_.now() + delay);
+}
+
+GatewayHost::GatewayHost(World& world, std::string name)
+    : world_(world),
+      process_(world.scheduler, std::move(name)),
+      zookeeper_(
+          process_, world.ensemble,
+          [this](FakePort::Event event) { Deliver([&] { event(core_->zookeeper_events()); }); }),
+      alarm_(process_,
+             [this] {
+               core_->Advance(process_.Now());
+               Flush();
+             }),
+      started_(world.now()) {
+  process_.Trace("starts");
+  core_.emplace(world.scenario.gateway, core::Ports{*this, *this, *this}, process_.Now());
+  Flush();
+}
+
+void GatewayHost::Flush() {
+  core_->Flush();
+  if (core_->drained()) return Exit();
+  alarm_.RingBy(process_.clock().When(core_->NextDeadline()));
+}
+
+void GatewayHost::HearOpen(Call& call, const std::string& method, const std::string& peer) {
+  if (process_.dead()) return Reset(call);
+  process_.Run([this, &call, method, peer] {
+    // A few calls slip in while the listener closes.
+    if (draining_ && world_.random().Percent(90)) return Reset(call);
+    calls_[call.id] = &call;
+    call.open_at_gateway = true;
+    call.down.Send([&call] { call.caller.HearConnected(call); });
+    Deliver([&] { core_->OnOpen(call.id, method, peer); });
+  });
+}
+
+void GatewayHost::HearRequest(Call& call, const std::string& bytes) {
+  process_.Run([this, &call, bytes] {
+    if (!call.open_at_gateway) return;
+    process_.Trace("call ", call.id, " reads a request");
+    Deliver([&] { core_->OnRequest(call.id, bytes); });
+  });
+}
+
+void GatewayHost::HearHalfClose(Call& call) {
+  process_.Run([this, &call] {
+    if (call.open_at_gateway) Deliver([&] { core_->OnHalfClose(call.id); });
+  });
+}
+
+void GatewayHost::HearEnd(Call& call) {
+  process_.Run([this, &call] {
+    if (!call.open_at_gateway) return;
+    Deliver([&] {
+      call.open_at_gateway = false;
+      if (!call.finished) {
+        process_.Trace("call ", call.id, " is cancelled");
+        call.caller.SpyOnEnd(call, absl::CancelledError());
+      }
+      calls_.erase(call.id);
+      core_->OnClosed(call.id);
+    });
+  });
+}
+
+void GatewayHost::Drain() {
+  if (std::exchange(draining_, true)) return;
+  process_.Run([this] {
+    process_.Trace("FAULT drains");
+    Deliver([this] { core_->Drain(); });
+  });
+}
+
+void GatewayHost::Crash(bool silently) {
+  if (process_.dead()) return;
+  process_.Trace(silently ? "FAULT loses power" : "FAULT is killed");
+  silent_ = silently;
+  world_.crashed.push_back(this);
+  for (Connection* connection : zookeeper_.connections()) {
+    if (world_.random().Percent(50)) connection->up.Cut();
+  }
+  Exit();
+}
+
+void GatewayHost::Exit() {
+  process_.Trace("exits");
+  process_.Kill();
+  for (const auto& [id, call] : std::exchange(calls_, {})) {
+    call->open_at_gateway = false;
+    if (!call->finished) call->caller.SpyOnEnd(*call, absl::CancelledError());
+    Reset(*call);
+  }
+  world_.scheduler.After(0ns, [this] { core_.reset(); });
+}
+
+void GatewayHost::Reset(Call& call) {
+  if (silent_) return call.down.Cut();
+  call.down.Send([&call] { call.caller.HearEnd(call, absl::UnavailableError("reset")); });
+}
+
+void GatewayHost::Open(core::HandleId handle, absl::Duration timeout) {
+  zookeeper_.Open(handle, timeout);
+  no_harm::OnSessionOpened(world_, *this);
+}
+
+void GatewayHost::Submit(core::HandleId handle, core::ZkRequest request) {
+  if (no_harm::OnZooKeeperRequest(world_, *this, handle, request)) {
+    zookeeper_.Submit(handle, std::move(request));
+  }
+}
+
+void GatewayHost::Close(core::HandleId handle) { zookeeper_.Close(handle); }
+
+void GatewayHost::Write(core::StreamId stream, core::Payload payload) {
+  Call& call = world_.calls.at(stream - 1);
+  no_harm::OnWrite(world_, call);
+  call.writing = true;
+  call.caller.SpyOnResponse(call, *payload);
+  call.down.Stall(call.unread_until);
+  call.down.Send([&call, payload] { call.caller.HearResponse(call, *payload); });
+  process_.After(std::max(kWriteTime, call.unread_until - world_.now()), [this, &call] {
+    call.writing = false;
+    if (call.open_at_gateway) Deliver([&] { core_->OnWritten(call.id); });
+  });
+}
+
+void GatewayHost::Finish(core::StreamId stream, const absl::Status& status) {
+  Call& call = world_.calls.at(stream - 1);
+  if (world_.scheduler.tracing()) process_.Trace("call ", call.id, " ends: ", status.ToString());
+  no_harm::OnFinish(world_, call, status);
+  call.finished = true;
+  call.caller.SpyOnEnd(call, status);
+  call.down.Send([&call, status] { call.caller.HearEnd(call, status); });
+  const Nanos blocked = call.writing ? call.unread_until - world_.now() : 0ns;
+  world_.scheduler.After(std::max(kWriteTime, blocked), [this, &call] { HearEnd(call); });
+}
+
+uint64_t GatewayHost::Random() { return world_.random().Bits(); }
+
+void GatewayHost::Log(core::Severity /*severity*/, const std::string& message) {
+  process_.Trace("logs: ", message);
+}
+
+}  // namespace zkgate::sim

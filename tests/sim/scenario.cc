@@ -1,0 +1,67 @@
+#include "tests/sim/scenario.h"
+
+#include "absl/strings/str_cat.h"
+
+namespace zkgate::sim {
+
+Scenario::Scenario(Random& random) : quiet(random.Percent(20)) {
+  DrawTiming(random);
+  gateways = static_cast<int>(random.Between(quiet || random.Percent(85) ? 2 : 1, 3));
+  faults = static_cast<int>(random.Between(1, random.OneOf({4, 12, 30})));
+  if (random.Percent(20)) gateway.chroot = "/apps/one";
+  if (random.Percent(15)) gateway.max_in_flight = 4;
+  if (random.Percent(10)) gateway.max_session_bytes = 1500;  // So that the pool grows.
+
+  const int focus = static_cast<int>(random.Between(0, 9));
+  if (focus < 8) DrawLocks(random);
+  if (focus > 5) DrawServices(random);
+  inspector = random.Percent(40);
+  rude_client = random.Percent(15);
+}
+
+void Scenario::DrawTiming(Random& random) {
+  // Quiet restarts are promised for a session that outlasts a frozen leader, as the default does.
+  if (!quiet && random.Percent(50)) {
+    ensemble.tick = random.OneOf<Nanos>({200ms, 1s, 2s});
+    gateway.session_timeout = absl::FromChrono(ensemble.tick * random.OneOf({6, 10, 15, 25}));
+  }
+  gateway.zookeeper_tick = absl::FromChrono(ensemble.tick);
+  ensemble.max_timeout = 20 * ensemble.tick;
+  timeout = std::min(absl::ToChronoNanoseconds(gateway.session_timeout), ensemble.max_timeout);
+  ensemble.sweep_interval = random.OneOf<Nanos>({timeout / 20, timeout / 4, timeout});
+  ensemble.latency = random.OneOf<Nanos>({100us, 1ms, 4ms});
+  client_latency = random.OneOf<Nanos>({100us, 1ms, 10ms});
+  flush_delay = random.OneOf<Nanos>({0ms, 0ms, 2ms});
+  // Brief runs are dense, and find races. Long ones outlast sessions.
+  length = quiet ? 2 * timeout : random.OneOf<Nanos>({timeout / 10, timeout, 2 * timeout});
+  pace = length / random.OneOf({3, 10, 30});
+}
+
+void Scenario::DrawLocks(Random& random) {
+  const int count = random.OneOf({1, 1, 2, 3});
+  for (const char* name : {"jobs", "jobs/nightly", "/legacy/锁"}) {
+    if (std::ssize(locks) == count) break;
+    locks.push_back({name, random.OneOf({LockKind::kMutex, LockKind::kMutex, LockKind::kReadWrite,
+                                         LockKind::kSemaphore, LockKind::kMixed})});
+  }
+  bundled_lockers = static_cast<int>(random.Between(1, 4));
+  raw_lockers = static_cast<int>(random.Between(1, 3));
+  native_lockers = random.OneOf({0, 0, 1, 2});
+  lock_watchers = random.OneOf({0, 0, 1});
+}
+
+void Scenario::DrawServices(Random& random) {
+  services = {"web"};
+  if (random.Percent(25)) services.emplace_back("web/canary");
+  members = static_cast<int>(random.Between(1, 4));
+  native_members = random.OneOf({0, 1});
+  member_watchers = static_cast<int>(random.Between(1, 3));
+}
+
+std::string Scenario::Describe() const {
+  return absl::StrCat(quiet ? "quiet, " : "", gateways, " gateways, tick ", Show(ensemble.tick),
+                      ", session ", Show(timeout), ", ", locks.size(), " locks, ", services.size(),
+                      " services, faults until ", Show(length));
+}
+
+}  // namespace zkgate::sim

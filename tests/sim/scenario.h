@@ -1,0 +1,65 @@
+#ifndef ZKGATE_TESTS_SIM_SCENARIO_H_
+#define ZKGATE_TESTS_SIM_SCENARIO_H_
+
+#include <string>
+#include <vector>
+
+#include "server/core/options.h"
+#include "tests/sim/base/random.h"
+#include "tests/sim/zookeeper/ensemble.h"
+
+namespace zkgate::sim {
+
+// Which claims meet on a lock. Native clients join only where their own recipe is safe.
+enum class LockKind {
+  kMutex,
+  kReadWrite,
+  kSemaphore,  // Sizes that disagree, and some mutexes.
+  kMixed,      // Every mode, and no native client.
+};
+
+// What a seed decides before its run starts. Each run stresses a few things hard, which finds more
+// than a little of everything would.
+struct Scenario {
+  struct Lock {
+    std::string name;
+    LockKind kind;
+  };
+
+  explicit Scenario(Random& random);
+
+  std::string Describe() const;
+
+  // Only the faults under which leased clients must lose nothing, one at a time.
+  bool quiet;
+  EnsembleOptions ensemble;
+  core::Options gateway;
+  Nanos timeout;         // Of sessions, as negotiated.
+  Nanos client_latency;  // Between clients and gateways.
+  Nanos flush_delay;     // How long a gateway gathers events before it flushes.
+  Nanos length;          // How long faults and new work keep coming.
+  Nanos pace;            // The longest usual hold, and pause between claims.
+  int faults;
+
+  std::vector<Lock> locks;
+  std::vector<std::string> services;
+  int gateways;
+  int bundled_lockers = 0;
+  int raw_lockers = 0;
+  int native_lockers = 0;
+  int lock_watchers = 0;
+  int members = 0;
+  int native_members = 0;
+  int member_watchers = 0;
+  bool inspector;
+  bool rude_client;
+
+ private:
+  void DrawTiming(Random& random);
+  void DrawLocks(Random& random);
+  void DrawServices(Random& random);
+};
+
+}  // namespace zkgate::sim
+
+#endif  // ZKGATE_TESTS_SIM_SCENARIO_H_
