@@ -5,6 +5,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -14,7 +15,10 @@
 
 namespace zkgate::test {
 
-std::string ZooKeeperClassPath() { return ZKGATE_ZOOKEEPER_CLASS_PATH; }
+std::string ZooKeeperClassPath() {
+  const char* chosen = std::getenv("ZKGATE_TEST_ZOOKEEPER_CLASS_PATH");
+  return chosen != nullptr ? chosen : ZKGATE_ZOOKEEPER_CLASS_PATH;
+}
 
 ZooKeeper::ZooKeeper(ZooKeeperOptions options) : options_(std::move(options)) {
   for (int i = 0; i < options_.nodes; ++i) nodes_.push_back(std::make_unique<Node>());
