@@ -18,6 +18,7 @@ class Gateway::Impl {
         drain_timer_(context_.clock(), [this] { ForEachCall(&Call::OnDrainOver); }) {
     AddLockMethods(methods_);
     AddMemberMethods(methods_);
+    AddNodeMethods(methods_);
   }
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;

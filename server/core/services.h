@@ -10,6 +10,7 @@
 #include "server/core/lock/locks.h"
 #include "server/core/member/registrations.h"
 #include "server/core/member/roster.h"
+#include "server/core/nodes/node_state.h"
 #include "server/core/session/pool.h"
 #include "server/core/view/feeds.h"
 
@@ -31,6 +32,7 @@ struct Services {
   Registrations registrations;
   Feeds<Roster> rosters;
   Feeds<LockBoard> boards;
+  NodeState nodes;
 };
 
 // Whatever outlives the stream on its behalf holds on to `quota`, and so still counts as a stream.
@@ -47,6 +49,7 @@ std::unique_ptr<Call> MakeCall(Services& services, StreamId stream, const Ticket
 
 void AddLockMethods(Methods& methods);
 void AddMemberMethods(Methods& methods);
+void AddNodeMethods(Methods& methods);
 
 }  // namespace zkgate::core
 

@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "zkgate/v1/coordination.pb.h"
+#include "zkgate/v1/nodes.pb.h"
 
 namespace zkgate::runtime {
 namespace {
@@ -29,7 +30,8 @@ constexpr absl::Duration kComplaintInterval = absl::Seconds(30);
 constexpr int kHangExitCode = 70;
 
 std::vector<const google::protobuf::ServiceDescriptor*> ApiServices() {
-  return {v1::LockRequest::descriptor()->file()->service(0)};
+  return {v1::LockRequest::descriptor()->file()->service(0),
+          v1::GetRequest::descriptor()->file()->service(0)};
 }
 
 std::set<std::string> ApiServiceNames() {

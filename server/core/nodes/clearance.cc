@@ -1,0 +1,46 @@
+#include "server/core/nodes/clearance.h"
+
+#include <optional>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "server/core/lock/token_check.h"
+
+namespace zkgate::core {
+
+Clearance::Clearance(Services& services, Callback done)
+    : services_(services), done_(std::move(done)), patience_(services.context.clock(), [this] {
+        Stop();
+        done_(Unreachable());
+      }) {}
+
+void Clearance::Seek(Guard guard) {
+  guard_ = std::move(guard);
+  Handovers& handovers = services_.locks.handovers();
+  if (!handovers.any()) return CheckGuard();
+  // The delete that it waits for is on another session, which may be cut off by itself.
+  patience_.SetIn(kPatience);
+  ticket_ = handovers.Await([this] { CheckGuard(); });
+}
+
+void Clearance::Stop() {
+  ticket_.reset();
+  patience_.Cancel();
+}
+
+void Clearance::CheckGuard() {
+  Stop();
+  if (guard_.lock.empty()) return done_(std::string());
+  ticket_ =
+      CheckToken(services_.context, services_.boards.Use(guard_.lock), guard_.fencing_token,
+                 [this](const absl::StatusOr<std::optional<std::string>>& node) {
+                   Stop();
+                   if (!node.ok()) return done_(node.status());
+                   if (node->has_value()) return done_(**node);
+                   done_(Aborted(v1::ERROR_REASON_STALE_TOKEN,
+                                 absl::StrCat("fencing token ", guard_.fencing_token,
+                                              " does not hold the lock ", Quote(guard_.lock))));
+                 });
+}
+
+}  // namespace zkgate::core

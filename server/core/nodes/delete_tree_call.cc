@@ -1,0 +1,136 @@
+// The call Nodes.DeleteTree.
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "server/core/base/paths.h"
+#include "server/core/call/fields.h"
+#include "server/core/nodes/batch_delete.h"
+#include "server/core/nodes/methods.h"
+#include "server/core/nodes/tree_walk.h"
+#include "server/core/nodes/writing_call.h"
+
+namespace zkgate::core {
+namespace {
+
+// It works in rounds: walk the tree until it has a fill of paths, and delete those. The first walk
+// goes on to the end, to count the nodes and to find any that is protected.
+class DeleteTreeCall : public WritingCall<v1::DeleteTreeRequest> {
+ public:
+  DeleteTreeCall(Services& services, StreamId stream)
+      : WritingCall(services, stream),
+        progress_timer_(services.context.clock(), [this] { ShowProgress(); }) {}
+
+  void OnDrain() override {
+    if (deletes_ != nullptr) deletes_->WindDown(Draining());
+    WritingCall::OnDrain();
+  }
+
+ private:
+  static constexpr size_t kRoundBytes = size_t{16} << 20;
+  static constexpr size_t kBytesPerPath = 48;
+  // Rounds that saw the whole tree and still left some of it.
+  static constexpr int kMostWholeRounds = 10;
+  static constexpr absl::Duration kProgressInterval = absl::Milliseconds(250);
+
+  bool on_wire() const override { return deletes_ != nullptr && deletes_->on_wire(); }
+
+  absl::Status Start(const v1::DeleteTreeRequest& request) override {
+    root_ = request.path();
+    if (auto status = CheckPathField(options(), "path", root_); !status.ok()) return status;
+    if (IsProtected(options(), root_)) return Protected(root_);
+    if (IsWithin(options().gateway_root, root_)) return Protected(options().gateway_root);
+    const absl::StatusOr<Guard> guard = GuardOf(options(), request);
+    if (!guard.ok()) return guard.status();
+    guard_ = *guard;
+    sync_ = session().Sync([this](const ZkReply& /*reply*/) { Walk(); });
+    progress_timer_.SetIn(kProgressInterval);
+    return absl::OkStatus();
+  }
+
+  void Walk() {
+    bytes_ = 0;
+    walk_ = std::make_shared<TreeWalk>(
+        session(), root_, [this](std::string path) { OnNode(std::move(path)); },
+        [this](const absl::Status& status) { status.ok() ? OnWalked() : Finish(status); });
+  }
+
+  void OnNode(std::string path) {
+    if (IsProtected(options(), path)) return Finish(Protected(path));
+    if (first_round_) ++found_;
+    if (bytes_ < kRoundBytes) {
+      bytes_ += kBytesPerPath + path.size();
+      paths_.push_back(std::move(path));
+    } else if (!first_round_) {
+      walk_->Stop();
+      OnWalked();
+    }
+  }
+
+  void OnWalked() {
+    context().Retire(std::move(walk_));
+    const bool first = std::exchange(first_round_, false);
+    if (paths_.empty()) {
+      return first ? Finish(ReadError(ZkCode::kNoNode, root_)) : Respond(Progress());
+    }
+    const bool whole = paths_.back() == root_;
+    if (whole && ++whole_rounds_ > kMostWholeRounds) {
+      return Finish(Error(absl::StatusCode::kFailedPrecondition, v1::ERROR_REASON_NOT_EMPTY,
+                          "someone keeps making nodes under " + Quote(root_)));
+    }
+    // If all of them go the root has, and whatever has its name after that is someone else's.
+    const uint64_t all = deleted_ + paths_.size();
+    deletes_ =
+        std::make_shared<BatchDelete>(services(), guard_, std::exchange(paths_, {}), deleted_,
+                                      [this, whole, all](const absl::Status& status) {
+                                        context().Retire(std::move(deletes_));
+                                        if (whole && deleted_ == all) return Respond(Progress());
+                                        if (status.ok()) return Walk();
+                                        if (deleted_ > 0) Send(Serialise(Progress()));
+                                        Finish(status);
+                                      });
+  }
+
+  v1::DeleteTreeResponse Progress() const {
+    v1::DeleteTreeResponse response;
+    response.set_found(found_);
+    response.set_deleted(deleted_);
+    return response;
+  }
+
+  // Until there is something to show, a client is free to try another gateway.
+  void ShowProgress() {
+    if (found_ > 0 && !writing()) Send(Serialise(Progress()));
+    progress_timer_.SetIn(kProgressInterval);
+  }
+
+  void StopWriting() override {
+    progress_timer_.Cancel();
+    sync_.reset();
+    if (walk_ != nullptr) walk_->Stop();
+    if (deletes_ != nullptr) deletes_->Stop();
+  }
+
+  std::string root_;
+  Guard guard_;
+  std::deque<std::string> paths_;
+  size_t bytes_ = 0;
+  bool first_round_ = true;
+  int whole_rounds_ = 0;
+  uint64_t found_ = 0;
+  uint64_t deleted_ = 0;
+  Ticket sync_;
+  std::shared_ptr<TreeWalk> walk_;
+  std::shared_ptr<BatchDelete> deletes_;
+  Timer progress_timer_;
+};
+
+}  // namespace
+
+void AddDeleteTreeMethod(Methods& methods) {
+  methods["/zkgate.v1.Nodes/DeleteTree"] = MakeCall<DeleteTreeCall>;
+}
+
+}  // namespace zkgate::core

@@ -1,0 +1,99 @@
+// The call Nodes.CreateEphemeral.
+
+#include <memory>
+#include <utility>
+
+#include "server/core/nodes/ephemeral_node.h"
+#include "server/core/nodes/methods.h"
+#include "server/core/nodes/writing_call.h"
+
+namespace zkgate::core {
+namespace {
+
+class EphemeralCall : public WritingCall<v1::CreateEphemeralRequest>,
+                      private EphemeralNode::Listener {
+ public:
+  EphemeralCall(Services& services, StreamId stream, Ticket quota)
+      : WritingCall(services, stream),
+        quota_(std::move(quota)),
+        owner_patience_(services.context.clock(), [this] {
+          node_->session().healthy() ? owner_patience_.SetIn(kPatience / 4) : OnOutOfReach();
+        }) {}
+
+  void OnDrain() override {
+    if (!holding()) return WritingCall::OnDrain();
+    HoldUpDraining();
+    Show();
+  }
+
+  void OnDrainOver() override {
+    if (!holding()) return WritingCall::OnDrainOver();
+    Finish(
+        Aborted(v1::ERROR_REASON_DRAINING, "the gateway has stopped, and the node goes with it"));
+  }
+
+ private:
+  bool holding() const { return node_ != nullptr && node_->created(); }
+  bool on_wire() const override { return node_ != nullptr && node_->undecided(); }
+
+  absl::Status Start(const v1::CreateEphemeralRequest& request) override {
+    ZkOp op = CreateOp(request);
+    op.mode = request.sequential() ? CreateMode::kEphemeralSequential : CreateMode::kEphemeral;
+    if (absl::Status status = CheckOp(options(), op); !status.ok()) return status;
+    const absl::StatusOr<Guard> guard = GuardOf(options(), request);
+    if (!guard.ok()) return guard.status();
+    const absl::StatusOr<EphemeralNode*> node = EphemeralNode::Make(
+        services(), {.ops = {std::move(op)}, .guard = *guard, .parents = request.parents()}, *this,
+        std::move(quota_));
+    if (!node.ok()) return node.status();
+    node_ = *node;
+    owner_patience_.SetIn(kPatience);
+    return absl::OkStatus();
+  }
+
+  void OnCreated() override {
+    StopWaitingForZooKeeper();
+    owner_patience_.Cancel();
+    health_ = node_->session().health_changed().Subscribe([this] { Show(); });
+    Show();
+  }
+
+  void OnGone(const absl::Status& cause) override {
+    node_ = nullptr;
+    Finish(cause);
+  }
+
+  void Show() {
+    if (node_->session().health() == Health::kLapsed) return Finish(EphemeralSessionLost());
+    v1::CreateEphemeralResponse response;
+    response.set_path(node_->path());
+    response.set_czxid(node_->czxid());
+    response.set_suspended(!node_->session().healthy());
+    response.set_draining(context().draining());
+    Send(Serialise(response));
+  }
+
+  void OnHeartbeat() override { Show(); }
+
+  void StopWriting() override {
+    owner_patience_.Cancel();
+    health_.reset();
+    if (node_ != nullptr) std::exchange(node_, nullptr)->Abandon();
+  }
+
+  Ticket quota_;
+  EphemeralNode* node_ = nullptr;
+  Ticket health_;
+  Timer owner_patience_;
+};
+
+}  // namespace
+
+void AddEphemeralMethod(Methods& methods) {
+  methods["/zkgate.v1.Nodes/CreateEphemeral"] = [](Services& services, StreamId stream,
+                                                   const Ticket& quota) -> std::unique_ptr<Call> {
+    return std::make_unique<EphemeralCall>(services, stream, quota);
+  };
+}
+
+}  // namespace zkgate::core

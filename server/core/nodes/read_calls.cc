@@ -1,0 +1,189 @@
+// The calls that read: Get, Stat and List.
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "server/core/base/paths.h"
+#include "server/core/call/fields.h"
+#include "server/core/call/single_request_call.h"
+#include "server/core/nodes/clearance.h"
+#include "server/core/nodes/methods.h"
+
+namespace zkgate::core {
+namespace {
+
+template <typename Request>
+class ReadCall : public SingleRequestCall<Request> {
+ public:
+  ReadCall(Services& services, StreamId stream)
+      : SingleRequestCall<Request>(services.context, stream, services.pool.views()),
+        clearance_(services, [this](const absl::StatusOr<std::string>& holder) {
+          if (!holder.ok()) return this->Finish(holder.status());
+          holder_ = *holder;
+          sync_ = this->session().Sync([](const ZkReply& /*reply*/) {});
+          Read();
+        }) {}
+
+ protected:
+  // What it asks for follows a sync. It ends in Answer or Finish, and may be run again.
+  virtual void Read() = 0;
+
+  // The callback of a read of the node, which passes on only a reply that has the node.
+  Reader::Callback IfFound(Reader::Callback found) {
+    return [this, found = std::move(found)](const ZkReply& reply) {
+      if (reply.code == ZkCode::kOk) return found(reply);
+      Conclude([this, code = reply.code] { this->Finish(ReadError(code, request_.path())); });
+    };
+  }
+
+  void Answer(const google::protobuf::MessageLite& response) {
+    Conclude([this, payload = Serialise(response)] {
+      this->Send(payload);
+      this->Finish(absl::OkStatus());
+    });
+  }
+
+  const Request& request() const { return request_; }
+  std::vector<Ticket>& reads() { return reads_; }
+
+ private:
+  absl::Status Start(const Request& request) final {
+    const Options& options = this->context().options();
+    if (auto status = CheckPathField(options, "path", request.path()); !status.ok()) return status;
+    const absl::StatusOr<Guard> guard = GuardOf(options, request);
+    if (!guard.ok()) return guard.status();
+    request_ = request;
+    guard_ = *guard;
+    clearance_.Seek(guard_);
+    return absl::OkStatus();
+  }
+
+  // A claim that held before the read and is still there after it has held throughout.
+  void Conclude(std::function<void()> end) {
+    reads_.clear();
+    if (holder_.empty()) return end();
+    reads_.push_back(
+        this->session().Exists(holder_, [this, end = std::move(end)](const ZkReply& reply) {
+          reply.code == ZkCode::kNoNode ? clearance_.Seek(guard_) : end();
+        }));
+  }
+
+  void OnEnded() final {
+    clearance_.Stop();
+    sync_.reset();
+    reads_.clear();
+  }
+
+  Request request_;
+  Guard guard_;
+  std::string holder_;
+  Clearance clearance_;
+  Ticket sync_;
+  std::vector<Ticket> reads_;
+};
+
+class GetCall : public ReadCall<v1::GetRequest> {
+ public:
+  using ReadCall::ReadCall;
+
+ private:
+  void Read() override {
+    reads().push_back(session().Get(request().path(), IfFound([this](const ZkReply& reply) {
+                                      v1::GetResponse response;
+                                      response.set_data(reply.data);
+                                      FillStat(reply.stat, response.mutable_stat());
+                                      Answer(response);
+                                    })));
+  }
+};
+
+class StatCall : public ReadCall<v1::StatRequest> {
+ public:
+  using ReadCall::ReadCall;
+
+ private:
+  void Read() override {
+    reads().push_back(session().Exists(request().path(), IfFound([this](const ZkReply& reply) {
+                                         v1::StatResponse response;
+                                         FillStat(reply.stat, response.mutable_stat());
+                                         Answer(response);
+                                       })));
+  }
+};
+
+class ListCall : public ReadCall<v1::ListRequest> {
+ public:
+  using ReadCall::ReadCall;
+
+ private:
+  // Leaves room for other calls' reads.
+  static constexpr size_t kStatsAtOnce = 128;
+
+  // The stat comes first, so that a listing over the limit is never fetched.
+  void Read() override {
+    reads().push_back(session().Exists(
+        request().path(), IfFound([this](const ZkReply& reply) { OnStat(reply.stat); })));
+  }
+
+  void OnStat(const Stat& stat) {
+    const absl::Status status = CheckChildCount(context().options(), request().path(),
+                                                static_cast<size_t>(stat.num_children));
+    if (!status.ok()) return Finish(status);
+    reads().push_back(session().List(request().path(),
+                                     IfFound([this](const ZkReply& reply) { OnListing(reply); })));
+  }
+
+  void OnListing(const ZkReply& reply) {
+    response_.Clear();
+    FillStat(reply.stat, response_.mutable_stat());
+    if (request().child_stats()) {
+      names_.assign(reply.children.begin(), reply.children.end());
+      return ReadStats();
+    }
+    response_.mutable_children()->Add(reply.children.begin(), reply.children.end());
+    Answer(response_);
+  }
+
+  // Replies may come out of order after a reconnect, so each group is put together once it is
+  // whole.
+  void ReadStats() {
+    reads().clear();
+    for (const std::optional<Stat>& stat : stats_) {
+      if (stat) {
+        response_.add_children(std::move(names_.front()));
+        FillStat(*stat, response_.add_child_stats());
+      }
+      names_.pop_front();
+    }
+    unanswered_ = std::min(names_.size(), kStatsAtOnce);
+    stats_.assign(unanswered_, std::nullopt);
+    if (names_.empty()) return Answer(response_);
+    for (size_t i = 0; i < stats_.size(); ++i) {
+      reads().push_back(
+          session().Exists(JoinPath(request().path(), names_[i]), [this, i](const ZkReply& reply) {
+            if (reply.code != ZkCode::kNoNode) stats_[i] = reply.stat;
+            if (--unanswered_ == 0) ReadStats();
+          }));
+    }
+  }
+
+  v1::ListResponse response_;
+  std::deque<std::string> names_;
+  std::vector<std::optional<Stat>> stats_;  // Of the first of `names_`.
+  size_t unanswered_ = 0;
+};
+
+}  // namespace
+
+void AddNodeReadMethods(Methods& methods) {
+  methods["/zkgate.v1.Nodes/Get"] = MakeCall<GetCall>;
+  methods["/zkgate.v1.Nodes/Stat"] = MakeCall<StatCall>;
+  methods["/zkgate.v1.Nodes/List"] = MakeCall<ListCall>;
+}
+
+}  // namespace zkgate::core

@@ -1,0 +1,136 @@
+// The calls that make one write: Create, Set, Delete and Transact.
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "server/core/nodes/methods.h"
+#include "server/core/nodes/mutation.h"
+#include "server/core/nodes/writing_call.h"
+
+namespace zkgate::core {
+namespace {
+
+template <typename Request>
+class MutationCall : public WritingCall<Request> {
+ public:
+  using WritingCall<Request>::WritingCall;
+
+ protected:
+  absl::Status ApplyAll(const Request& request, std::vector<ZkOp> ops, bool parents = false) {
+    const absl::StatusOr<Guard> guard = GuardOf(this->options(), request);
+    if (!guard.ok()) return guard.status();
+    mutation_.emplace(this->services(), this->session(),
+                      Mutation::Spec{.ops = std::move(ops), .guard = *guard, .parents = parents},
+                      [this](const absl::Status& status, const WriteResult& result) {
+                        status.ok() ? OnApplied(result) : OnFailed(status, result);
+                      });
+    return absl::OkStatus();
+  }
+
+  absl::Status Apply(const Request& request, ZkOp op, bool parents = false) {
+    if (absl::Status status = CheckOp(this->options(), op); !status.ok()) return status;
+    return ApplyAll(request, {std::move(op)}, parents);
+  }
+
+  virtual void OnApplied(const WriteResult& result) = 0;
+  virtual void OnFailed(const absl::Status& status, const WriteResult& /*result*/) {
+    this->Finish(status);
+  }
+
+ private:
+  bool on_wire() const final { return mutation_ && mutation_->on_wire(); }
+
+  void StopWriting() final {
+    if (mutation_) mutation_->Stop();
+  }
+
+  std::optional<Mutation> mutation_;
+};
+
+class CreateCall : public MutationCall<v1::CreateRequest> {
+ public:
+  using MutationCall::MutationCall;
+
+ private:
+  absl::Status Start(const v1::CreateRequest& request) override {
+    return Apply(request, CreateOp(request), request.parents());
+  }
+
+  void OnApplied(const WriteResult& result) override {
+    v1::CreateResponse response;
+    response.set_path(result.results[0].path);
+    response.set_czxid(result.zxid);
+    Respond(response);
+  }
+};
+
+class SetCall : public MutationCall<v1::SetRequest> {
+ public:
+  using MutationCall::MutationCall;
+
+ private:
+  absl::Status Start(const v1::SetRequest& request) override {
+    return Apply(request, VersionedOp(ZkOp::Type::kSet, request, request.data()));
+  }
+
+  void OnApplied(const WriteResult& result) override {
+    v1::SetResponse response;
+    FillStat(result.results[0].stat, response.mutable_stat());
+    Respond(response);
+  }
+};
+
+class DeleteCall : public MutationCall<v1::DeleteRequest> {
+ public:
+  using MutationCall::MutationCall;
+
+ private:
+  absl::Status Start(const v1::DeleteRequest& request) override {
+    return Apply(request, VersionedOp(ZkOp::Type::kDelete, request));
+  }
+
+  void OnApplied(const WriteResult& /*result*/) override { Respond(v1::DeleteResponse()); }
+};
+
+class TransactCall : public MutationCall<v1::TransactRequest> {
+ public:
+  using MutationCall::MutationCall;
+
+ private:
+  absl::Status Start(const v1::TransactRequest& request) override {
+    absl::StatusOr<std::vector<ZkOp>> ops = ReadOperations(options(), request);
+    if (!ops.ok()) return ops.status();
+    for (const ZkOp& op : *ops) types_.push_back(op.type);
+    return ApplyAll(request, *std::move(ops));
+  }
+
+  void OnApplied(const WriteResult& result) override {
+    v1::TransactResponse response;
+    response.set_zxid(result.zxid);
+    for (size_t i = 0; i < types_.size(); ++i) {
+      v1::OperationResult& out = *response.add_results();
+      if (types_[i] == ZkOp::Type::kCreate) out.set_path(result.results[i].path);
+      if (types_[i] == ZkOp::Type::kSet) FillStat(result.results[i].stat, out.mutable_stat());
+    }
+    Respond(response);
+  }
+
+  void OnFailed(const absl::Status& status, const WriteResult& result) override {
+    const bool refused = result.code != ZkCode::kOk && result.code != ZkCode::kUnknown;
+    Finish(refused ? InOperation(result.culprit, status) : status);
+  }
+
+  std::vector<ZkOp::Type> types_;
+};
+
+}  // namespace
+
+void AddNodeWriteMethods(Methods& methods) {
+  methods["/zkgate.v1.Nodes/Create"] = MakeCall<CreateCall>;
+  methods["/zkgate.v1.Nodes/Set"] = MakeCall<SetCall>;
+  methods["/zkgate.v1.Nodes/Delete"] = MakeCall<DeleteCall>;
+  methods["/zkgate.v1.Nodes/Transact"] = MakeCall<TransactCall>;
+}
+
+}  // namespace zkgate::core
