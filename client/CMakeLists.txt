@@ -3,6 +3,7 @@ add_library(
   zkgate_client_machines
   src/leased_machine.cc
   src/lock_machine.cc
+  src/nodes_machines.cc
   src/registration_machine.cc
   src/retry.cc
   src/unary_machine.cc
@@ -20,6 +21,8 @@ add_library(
   src/lock.cc
   src/loop.cc
   src/members.cc
+  src/nodes.cc
+  src/nodes_streams.cc
   src/recipes.cc
   src/runtime.cc
   src/stream.cc)
