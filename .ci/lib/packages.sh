@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2034
 # What each task needs from Debian 12, and how it gets there.
 
-readonly build_packages=(g++ cmake ninja-build pkgconf libabsl-dev libcli11-dev libedit-dev
-  libgrpc++-dev libprotobuf-dev libspdlog-dev libssl-dev libzookeeper-st-dev nlohmann-json3-dev
-  protobuf-compiler protobuf-compiler-grpc)
+readonly build_packages=(g++ cmake ninja-build pkgconf libabsl-dev libcli11-dev libcpp-httplib-dev
+  libedit-dev libgrpc++-dev libprotobuf-dev libspdlog-dev libssl-dev libzookeeper-st-dev
+  nlohmann-json3-dev protobuf-compiler protobuf-compiler-grpc)
 readonly zookeeper_packages=(zookeeper)
 readonly test_packages=("${build_packages[@]}" "${zookeeper_packages[@]}" libcurator-recipes-java
   libgmock-dev libgtest-dev nginx openjdk-17-jdk-headless)
