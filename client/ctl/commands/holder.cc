@@ -22,7 +22,8 @@ constexpr double kKillWithLeft = 0.1;
 constexpr absl::Duration kUnleasedGrace = absl::Seconds(1);
 
 bool MayGoOn(const client::LockInfo& info) {
-  return info.state == v1::LOCK_STATE_HELD && !info.revoked;
+  return info.state == v1::LOCK_STATE_HELD && !info.revoked &&
+         info.time_left > absl::ZeroDuration();
 }
 
 // `now` is from before `info`, so that a pause between the two can only bring the deadlines closer.
@@ -34,7 +35,7 @@ Deadlines DeadlinesFor(absl::Time now, const client::LockInfo& info) {
   }
   if (!leased) return {now, now + kUnleasedGrace};
   // The lock is gone already, so KILL can no longer be in time.
-  if (info.state == v1::LOCK_STATE_LOST) {
+  if (info.time_left == absl::ZeroDuration()) {
     return {now, now + info.lease * (kTerminateWithLeft - kKillWithLeft)};
   }
   return {now, stop_by - info.lease * kKillWithLeft};
@@ -128,11 +129,11 @@ class Holder {
     child_->Start({{"ZKGATE_FENCING_TOKEN", absl::StrCat(lock.fencing_token())}}, signals_);
     while (!child_->ended()) {
       if (const std::optional<Signal> signal = signals_.Wait()) child_->PassOn(*signal);
-      // The first cause of a stop is the one to report.
+      // The cause of a stop is kept, as it may have passed by the time that the command is gone.
       if (client::LockInfo latest = MoveDeadlines(lock); MayGoOn(info)) info = std::move(latest);
     }
     const absl::Status loss = lock.Release();
-    if (child_->cut_short()) return Lost(info);
+    if (child_->cut_short()) return Lost(loss.ok() ? info : lock.info());
     // A command that beat its deadlines was covered, however late zkgatectl hears of its end.
     if (!loss.ok() && ReasonOf(loss) != v1::ERROR_REASON_LEASE_EXPIRED) return Lost(lock.info());
     return child_->outcome();
