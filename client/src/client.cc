@@ -5,6 +5,12 @@
 #include "client/src/runtime.h"
 
 namespace zkgate::client {
+namespace {
+
+// ListServices and ListLocks walk a whole tree, which may be large.
+constexpr absl::Duration kTreeWalkTime = absl::Seconds(10);
+
+}  // namespace
 
 Client::Client(std::shared_ptr<internal::Runtime> runtime) : runtime_(std::move(runtime)) {}
 
@@ -20,9 +26,6 @@ absl::StatusOr<v1::ListMembersResponse> Client::ListMembers(const std::string& s
   request.set_service(service);
   return runtime_->Unary<v1::ListMembersResponse>({"/zkgate.v1.Coordination/ListMembers"}, request);
 }
-
-// The two listings walk a whole tree, which may be large.
-constexpr absl::Duration kTreeWalkTime = absl::Seconds(10);
 
 absl::StatusOr<std::vector<std::string>> Client::ListServices() const {
   const auto response = runtime_->Unary<v1::ListServicesResponse>(
