@@ -19,7 +19,7 @@ namespace zkgate::core {
 
 struct MemberName {
   std::string id = {};
-  uint64_t nonce = 0;
+  uint64_t nonce = 0;                   // Its upper half is the join's `instance`, if it had one.
   std::optional<History> history = {};  // Only after a resume or an expired session.
   std::string ending = {};
 

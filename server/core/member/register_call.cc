@@ -32,7 +32,8 @@ absl::Status CheckMember(const v1::Member& member) {
 absl::StatusOr<JoinSpec> ReadJoin(const Context& context, const v1::RegisterRequest::Join& join) {
   absl::StatusOr<std::string> directory = ServicePath(context.options(), join.service());
   if (!directory.ok()) return directory.status();
-  JoinSpec spec{.directory = *std::move(directory), .id = join.member().id()};
+  JoinSpec spec{
+      .directory = *std::move(directory), .id = join.member().id(), .instance = join.instance()};
   if (join.has_lease()) {
     const auto lease = ReadLease(join.lease());
     if (!lease.ok()) return lease.status();
@@ -123,8 +124,9 @@ absl::StatusOr<std::optional<std::string>> RegisterCall::DataOf(v1::Member membe
                                                     ", whose dialect has only an address"));
   }
   if (as_text && member.status() == v1::MEMBER_STATUS_DRAINING) return std::nullopt;
-  std::string data =
-      as_text ? FormatMemberText(member) : FormatMemberData(BaseName(directory_), member, joined_);
+  std::string data = as_text ? FormatMemberText(member)
+                             : FormatMemberData(BaseName(directory_), member, joined_,
+                                                dialect != Dialect::kDiscovery);
   const absl::Status size =
       CheckPayloadSize(context().options(), "member, as it is stored", data.size());
   if (!size.ok()) return size;

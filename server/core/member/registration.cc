@@ -18,6 +18,8 @@ Registration::Registration(Context& context, Reservation room, Ticket quota, Joi
       client_(&client),
       on_gone_(std::move(on_gone)),
       directory_(std::move(spec.directory)),
+      request_id_(spec.request_id),
+      instance_(spec.instance),
       name_{.id = std::move(spec.id)},
       data_(std::move(spec.data)),
       id_is_new_(spec.id_is_new),
@@ -46,6 +48,7 @@ void Registration::Place() {
   // With its first birth, it comes back without evicting a member that has joined since.
   if (rank_.birth != 0) name_.history = {.birth = rank_.birth, .attempt = rank_.attempt};
   name_.nonce = context_.ports().host.Random();
+  if (instance_ != 0) name_.nonce = uint64_t{instance_} << 32 | name_.nonce >> 32;
   if (!data_) {
     write_ = session_.Barrier([this](int64_t zxid) {
       rank_ = RankOf(FormatMemberName(name_), zxid);
@@ -79,7 +82,7 @@ void Registration::OnNodeCreated() {
 void Registration::Contest() {
   const std::string own = node_ ? std::string(BaseName(node_->path())) : FormatMemberName(name_);
   search_ = FindRivals(session_, directory_, own, rank_, [this](const Rivals& rivals) {
-    if (rivals.newer) return Lose(*rivals.newer);
+    if (rivals.newer) return Lose(*rivals.newer, rivals.newer_instance);
     if (vanished_) {
       return Fail(
           Aborted(v1::ERROR_REASON_NODE_DELETED, "the member's node was deleted in ZooKeeper"));
@@ -116,8 +119,14 @@ void Registration::OnWon(size_t children) {
   leaving_ ? Remove() : Notify();
 }
 
-void Registration::Lose(const MemberRank& newer) {
-  Fail(newer.birth == rank_.birth
+void Registration::Lose(const MemberRank& newer, uint32_t instance) {
+  const bool same_client = instance_ != 0 && instance == instance_;
+  if (same_client && client_ != nullptr && newer.attempt.request_id < request_id_) {
+    // It may be an earlier join of our client's that arrived late, so we come back as its resume.
+    rank_ = {.birth = newer.birth, .attempt = {newer.attempt.generation + 1, request_id_}};
+    return Replace();
+  }
+  Fail(same_client || newer.birth == rank_.birth
            ? Aborted(v1::ERROR_REASON_SUPERSEDED, "the member was resumed on another stream")
            : Aborted(v1::ERROR_REASON_REPLACED, "a newer member has joined with this id"));
 }
@@ -161,11 +170,16 @@ void Registration::Update(std::optional<std::string> data) {
   const bool had_node = std::exchange(data_, std::move(data)).has_value();
   if (vanished_ || replacing_ || (!had_node && !data_)) return;
   if (had_node && data_) return node_->SetData(*data_);
+  Replace();
+}
+
+void Registration::Replace() {
+  vanished_ = false;
   search_.reset();
   write_.reset();
   current_ = false;
   replacing_ = true;
-  had_node ? node_->Remove() : Place();
+  node_ == nullptr || node_->ended() ? Place() : node_->Remove();
 }
 
 void Registration::Notify() {

@@ -26,6 +26,7 @@ struct JoinSpec {
   std::optional<absl::Duration> lease = {};
   std::optional<MemberToken> token = {};
   uint64_t request_id = 0;
+  uint32_t instance = 0;
 };
 
 // One member's node, made again whenever its session expires. With a lease it outlives its stream.
@@ -61,7 +62,8 @@ class Registration : private OwnNode::Listener {
   void Contest();
   void Evict(const std::vector<std::string>& paths);
   void OnWon(size_t children);
-  void Lose(const MemberRank& newer);
+  void Lose(const MemberRank& newer, uint32_t instance);
+  void Replace();
   void OnPatienceOver();
   void OnLeaseTimer();
   void Notify();
@@ -80,6 +82,8 @@ class Registration : private OwnNode::Listener {
   Client* client_;
   std::function<void()> on_gone_;
   const std::string directory_;
+  const uint64_t request_id_;
+  const uint32_t instance_;
   MemberName name_;
   MemberRank rank_;
   std::optional<std::string> data_;

@@ -51,7 +51,10 @@ class RivalSearch : public std::enable_shared_from_this<RivalSearch> {
       if (reply.code == ZkCode::kNoNode) return List();
       if (reply.code == ZkCode::kOk && IsMember(reply.stat)) {
         const MemberRank rank = RankOf(name, reply.stat.czxid);
-        if (rank > rivals_.newer.value_or(own_rank_)) rivals_.newer = rank;
+        if (rank > rivals_.newer.value_or(own_rank_)) {
+          rivals_.newer = rank;
+          rivals_.newer_instance = ParseMemberName(name).value_or(MemberName{}).nonce >> 32;
+        }
         if (rank < own_rank_ && reply.stat.ephemeral_owner != 0) rivals_.older.push_back(path);
       }
       OnRead();

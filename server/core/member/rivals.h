@@ -15,8 +15,9 @@ namespace zkgate::core {
 struct Rivals {
   ZkCode code = ZkCode::kOk;
   std::optional<MemberRank> newer;  // The highest that outranks ours.
-  std::vector<std::string> older;   // The paths of the ephemeral ones that ours outranks.
-  size_t children = 0;              // Of the whole directory.
+  uint32_t newer_instance = 0;
+  std::vector<std::string> older;  // The paths of the ephemeral ones that ours outranks.
+  size_t children = 0;             // Of the whole directory.
 };
 
 // Each registration creates its node first and looks afterwards, so of two that race at least one
