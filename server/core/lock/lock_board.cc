@@ -1,5 +1,7 @@
 #include "server/core/lock/lock_board.h"
 
+#include <vector>
+
 #include "absl/strings/strip.h"
 #include "server/core/base/text.h"
 #include "server/core/call/call.h"
@@ -46,17 +48,27 @@ LockBoard::Entry MakeEntry(const std::string& node, const ClaimName& name,
 
 void LockBoard::OnChildren(const std::set<std::string>& names) {
   bool changed = false;
+  std::vector<Entries::key_type> gone;
   for (const std::string& node : names) {
     const auto name = ParseClaimName(node);
     if (!name) continue;
     changed = true;
     const DirectoryView::Child* child = view().Find(node);
     if (child == nullptr || (child->read && !child->denied && !IsClaim(node, child->stat))) {
-      entries_.erase({name->sequence, node});
-    } else {
-      entries_[{name->sequence, node}] = MakeEntry(node, *name, *child);
+      gone.emplace_back(name->sequence, node);
+      continue;
     }
+    Entry entry = MakeEntry(node, *name, *child);
+    // A resumed claim that went unread is shown as it was under its last name.
+    const auto last = entries_.lower_bound({name->sequence, ""});
+    if (!entry.read && name->history && last != entries_.end() &&
+        last->first.first == name->sequence) {
+      entry = last->second;
+      entry.claim.set_node(node);
+    }
+    entries_[{name->sequence, node}] = std::move(entry);
   }
+  for (const auto& key : gone) entries_.erase(key);
   if (!changed) return;
   Admission admission;
   for (auto& [key, entry] : entries_) entry.holds = admission.Admits(entry.limit);

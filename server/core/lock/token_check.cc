@@ -18,7 +18,11 @@ class TokenCheck : public std::enable_shared_from_this<TokenCheck> {
         board_(std::move(board)),
         fencing_token_(fencing_token),
         done_(std::move(done)),
-        patience_(context.clock(), [this] { Look(/*last_time=*/true); }),
+        patience_(context.clock(),
+                  [this] {
+                    // The delete may have landed unseen, if this gateway has just been cut off.
+                    ticket_ = board_->view().Sync([this] { Look(/*last_time=*/true); });
+                  }),
         ticket_(board_->view().Sync([this] {
           // Clients learn a token only with its grant. If it still waits here, its gateway has
           // handed over locally and the released claim's delete is on its way.

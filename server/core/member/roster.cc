@@ -45,10 +45,9 @@ void Roster::Show(const std::string& id, v1::WatchMembersResponse& delta) {
     entries_.erase(id);
     return;
   }
-  // With only a node that went unread, the member was there but we cannot say how it looked. It
-  // stays as it was shown, or else is shown as unreadable, so that it never seems to be missing.
-  if (!entry.shown.empty() && (newest == nullptr || newest->data == entry.shown_data)) return;
-  entry.shown_data = newest == nullptr ? "" : newest->data;
+  // With only a node that went unread, the member is probably being resumed, and stays as it was.
+  if (newest == nullptr || (!entry.shown.empty() && newest->data == entry.shown_data)) return;
+  entry.shown_data = newest->data;
   v1::WatchMembersResponse alone;
   v1::Member& member = *alone.add_members() = ParseMemberData(entry.shown_data);
   member.set_id(id);

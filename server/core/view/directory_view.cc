@@ -5,12 +5,13 @@
 
 #include "server/core/base/paths.h"
 #include "server/core/base/status.h"
+#include "server/core/format/member_name.h"
 
 namespace zkgate::core {
 namespace {
 
 // A round in which a listed child was gone before it was read is not a state that ZooKeeper ever
-// had. It is shown only if this many in a row have been like it.
+// had. It is shown only if this many in a row have been like it, and never as an empty directory.
 constexpr int kMostWithheld = 3;
 
 }  // namespace
@@ -141,7 +142,11 @@ void DirectoryView::OnChild(const std::string& name, const ZkReply& reply) {
 
 void DirectoryView::EndRound() {
   const bool exact = events_ == round_events_;
-  if (!std::exchange(torn_, false) || ++withheld_ > kMostWithheld) {
+  const auto shows_something = [this] {
+    return std::any_of(nodes_.begin(), nodes_.end(),
+                       [](const auto& node) { return IsMember(node.second.stat); });
+  };
+  if (!std::exchange(torn_, false) || (++withheld_ > kMostWithheld && shows_something())) {
     withheld_ = 0;
     shown_events_ = round_events_;
     shown_zxid_ = std::max(children_zxid_, data_zxid_);
