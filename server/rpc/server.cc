@@ -14,7 +14,6 @@
 #include "server/rpc/stream.h"
 
 namespace zkgate::rpc {
-namespace {
 
 // On the wire every kind of method is a stream each way, so one kind of call serves them all.
 class RawService : public grpc::Service {
@@ -35,6 +34,8 @@ class RawService : public grpc::Service {
  private:
   int methods_ = 0;
 };
+
+namespace {
 
 int Milliseconds(absl::Duration duration) {
   return static_cast<int>(absl::ToInt64Milliseconds(duration));

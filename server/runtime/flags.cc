@@ -112,6 +112,7 @@ std::string ReadEnsemble(absl::string_view text, Config& config) {
 std::string ReadDialects(absl::string_view text, core::Dialects& dialects) {
   const std::map<std::string, core::Dialect> known = {{"curator", core::Dialect::kCurator},
                                                       {"latch", core::Dialect::kLatch},
+                                                      {"discovery", core::Dialect::kDiscovery},
                                                       {"kazoo", core::Dialect::kKazoo},
                                                       {"plain", core::Dialect::kPlain}};
   for (const absl::string_view rule : absl::StrSplit(text, ',', absl::SkipWhitespace())) {
@@ -119,8 +120,9 @@ std::string ReadDialects(absl::string_view text, core::Dialects& dialects) {
     const auto dialect =
         known.find(absl::AsciiStrToLower(absl::StripAsciiWhitespace(rule.substr(equals + 1))));
     if (equals == rule.npos || dialect == known.end()) {
-      return absl::StrCat(core::Quote(rule),
-                          " must be PREFIX=NAME, where NAME is curator, latch, kazoo or plain");
+      return absl::StrCat(
+          core::Quote(rule),
+          " must be PREFIX=NAME, where NAME is curator, latch, discovery, kazoo or plain");
     }
     std::string prefix;
     std::string problem =
@@ -151,7 +153,8 @@ void AddSettings(Flags& flags, Config& config) {
 
   flags
       .Add("dialect", "PREFIX=NAME[,...]", "",
-           "Whose node names to write under a path: curator (the default), latch, kazoo or plain",
+           "Whose node names to write under a path: curator (the default), latch, discovery, kazoo "
+           "or plain",
            [&core](absl::string_view text) { return ReadDialects(text, core.dialect); })
       ->multi_option_policy(CLI::MultiOptionPolicy::Join)
       ->delimiter(',');

@@ -13,7 +13,8 @@ namespace zkgate::core {
 // of them. It reads every dialect everywhere.
 enum class Dialect {
   kCurator,
-  kLatch,  // Curator's, but for locks, which are LeaderLatch's.
+  kLatch,      // Curator's, but for locks, which are LeaderLatch's.
+  kDiscovery,  // Curator's, but for members, which lack the payload that needs Spring's classes.
   kKazoo,
   kPlain,  // Curator's, but for members, which are sequential nodes that hold an address as text.
 };

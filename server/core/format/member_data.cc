@@ -61,6 +61,7 @@ bool ReadJson(const Json& root, v1::Member& member) {
     return false;
   }
   ReadMetadata(At(root, {"payload", "metadata"}), member);
+  ReadMetadata(At(root, {"metadata"}), member);
   ReadMetadata(At(root, {"labels"}), member);
   member.mutable_metadata()->erase(kStatusKey);
 
@@ -105,7 +106,7 @@ bool IsHost(absl::string_view text) {
 }
 
 std::string FormatMemberData(absl::string_view service, const v1::Member& member,
-                             absl::Time registered) {
+                             absl::Time registered, bool spring_payload) {
   Json metadata = Json::object();
   for (const auto& [key, value] : member.metadata()) metadata[key] = value;
   metadata[kStatusKey] = member.status() == v1::MEMBER_STATUS_DRAINING ? "OUT_OF_SERVICE" : "UP";
@@ -127,6 +128,10 @@ std::string FormatMemberData(absl::string_view service, const v1::Member& member
                    {"registrationTimeUTC", absl::ToUnixMillis(registered)},
                    {"serviceType", "DYNAMIC"},
                    {"uriSpec", kUriSpec}};
+  if (!spring_payload) {
+    instance["payload"] = nullptr;
+    instance["metadata"] = metadata;
+  }
   // Spring reads the status, and Curator's ServiceProvider only this.
   if (member.status() == v1::MEMBER_STATUS_DRAINING) instance["enabled"] = false;
   return instance.dump();

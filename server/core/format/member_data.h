@@ -12,9 +12,10 @@ namespace zkgate::core {
 // The metadata key in which Spring Cloud keeps an instance's status.
 inline constexpr char kStatusKey[] = "instance_status";
 
-// Curator's discovery JSON, with the payload that Spring Cloud reads.
+// Curator's discovery JSON. Spring Cloud finds metadata and status only in a payload of its own
+// class, and a Curator user without that class can read no member that has one.
 std::string FormatMemberData(absl::string_view service, const v1::Member& member,
-                             absl::Time registered);
+                             absl::Time registered, bool spring_payload = true);
 
 // "host", "host:port" or "[IPv6]:port".
 std::string FormatMemberText(const v1::Member& member);

@@ -25,7 +25,8 @@ absl::string_view Remedy(Recipe theirs) {
     case Recipe::kLatch:
       return "give the path the latch dialect (--dialect)";
     case Recipe::kKazoo:
-      return R"(give the path the kazoo dialect (--dialect), or Kazoo extra_lock_patterns=["-lock-"])";
+      return "give the path the kazoo dialect (--dialect), unless that client has "
+             R"(extra_lock_patterns=["-lock-", "__WRIT__", "__READ__"])";
     default:
       return "make that client order all children by their last ten digits";
   }

@@ -11,6 +11,18 @@
 
 namespace zkgate::core {
 
+namespace {
+
+bool WaitsFor(absl::string_view node, Recipe theirs, Recipe ours) {
+  // go-zookeeper's lock has Curator's marker after an id without dashes, and reads Kazoo's and the
+  // read/write markers too.
+  constexpr size_t kGoMarkerAt = 3 + 32;
+  const bool is_go = theirs == Recipe::kMutex && node.find('-') == kGoMarkerAt;
+  return theirs == ours || (is_go && ours != Recipe::kLatch);
+}
+
+}  // namespace
+
 QueueView::QueueView(Session& session, const std::string& directory, Listener& listener)
     : session_(session),
       directory_(directory),
@@ -140,7 +152,7 @@ void QueueView::AddForeign(const std::string& child, const ZkReply& listing, con
   entries_.push_back({name->sequence, name->mode.limit(), nullptr});
   ++foreign_;
   if (name->id.empty() && name->sequence >= 0 && ours != nullptr &&
-      name->recipe != ours->name().recipe) {
+      !WaitsFor(child, name->recipe, ours->name().recipe)) {
     listener_.OnMismatch(child, name->recipe);
   }
 }

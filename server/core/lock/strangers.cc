@@ -41,7 +41,8 @@ std::optional<ClaimName> Strangers::Judge(const std::string& name,
   if (!claim) return std::nullopt;
   const bool seen = known_.insert(previous_.extract(name)).inserted;
   Stranger& stranger = known_[name];
-  if (!seen) {
+  if (!seen || stranger.recheck) {
+    stranger = {};
     stranger.doubt =
         MakeTicket([this, entry = doubtful_.insert(claim->sequence)] { doubtful_.erase(entry); });
     Read(name, std::binary_search(children.begin(), children.end(), kCuratorLocks), stranger);
@@ -53,6 +54,8 @@ std::optional<ClaimName> Strangers::Judge(const std::string& name,
                               "'s semaphore, which the gateway cannot exclude (it has the child ",
                               Quote(name), "); use another path"));
   }
+  // What is inside "leases" can change while its name stays.
+  stranger.recheck = name == kCuratorLeases && stranger.verdict != Verdict::kCounts;
   if (stranger.verdict != Verdict::kHarmless) return claim;
   stranger.doubt.reset();
   return std::nullopt;

@@ -42,6 +42,7 @@ class Strangers {
 
   struct Stranger {
     Verdict verdict = Verdict::kCounts;
+    bool recheck = false;  // Its verdict has served one listing, and may not hold for the next.
     Ticket read;
     Ticket doubt;
   };
