@@ -1,0 +1,5 @@
+module zkgate/tests/interop/native
+
+go 1.19
+
+require github.com/go-zookeeper/zk v1.0.4
