@@ -29,14 +29,31 @@ class PlainReader : public LineReader {
   const Hooks hooks_;
 };
 
-}  // namespace
-
-std::optional<std::vector<std::string>> SplitWords(const std::string& line) {
+// Returns what libedit does: zero, or why the line is not complete.
+int Tokenize(const std::string& line, std::vector<std::string>& out) {
   const std::unique_ptr<Tokenizer, void (*)(Tokenizer*)> tokenizer(tok_init(nullptr), tok_end);
   int count = 0;
   const char** words = nullptr;
-  if (tok_str(tokenizer.get(), (line + "\n").c_str(), &count, &words) != 0) return std::nullopt;
-  return std::vector<std::string>(words, words + count);
+  const int result = tok_str(tokenizer.get(), (line + "\n").c_str(), &count, &words);
+  if (result == 0) out.assign(words, words + count);
+  return result;
+}
+
+}  // namespace
+
+std::optional<std::vector<std::string>> SplitWords(const std::string& line) {
+  std::vector<std::string> words;
+  if (Tokenize(line, words) != 0) return std::nullopt;
+  return words;
+}
+
+std::string ContinueLine(std::string line, const std::string& next) {
+  // libedit would make an empty word of a backslash and a line end that stand alone.
+  constexpr int kEndsInBackslash = 3;
+  std::vector<std::string> words;
+  if (Tokenize(line, words) != kEndsInBackslash) return line + "\n" + next;
+  line.pop_back();
+  return line + next;
 }
 
 std::optional<char> ReadByte(const LineReader::Hooks& hooks, const std::function<void()>& on_news) {

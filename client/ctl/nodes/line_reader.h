@@ -13,6 +13,9 @@ namespace zkgate::ctl {
 // line ends inside a quote or after a backslash, and so goes on in the next.
 std::optional<std::vector<std::string>> SplitWords(const std::string& line);
 
+// Joins such a line and the next.
+std::string ContinueLine(std::string line, const std::string& next);
+
 // Reads lines from stdin: on a terminal with editing, history and completion.
 class LineReader {
  public:

@@ -9,7 +9,6 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "client/ctl/frame/output.h"
 #include "client/ctl/frame/signals.h"
 #include "client/ctl/nodes/completion.h"
@@ -117,7 +116,7 @@ class Shell {
         if (!Interrupted()) Complain("the input ends inside a quote or after a backslash");
         return std::nullopt;
       }
-      absl::StrAppend(&*line, "\n", *more);
+      line = ContinueLine(*std::move(line), *more);
     }
     if (!words) Complain("a line has a NUL byte; give such data with --file");
     reader_->Remember(*line);
