@@ -1,0 +1,136 @@
+// Reads and writes that depend on a lock.
+
+#include <atomic>
+#include <future>
+#include <memory>
+
+#include "tests/nodes/fixture.h"
+
+namespace zkgate::test {
+namespace {
+
+testing::Matcher<absl::Status> IsStale() { return FailsWith(kAborted, ERROR_REASON_STALE_TOKEN); }
+
+TEST_F(NodesTest, AStaleHolderCanNeitherReadNorWrite) {
+  const client::Lock old = Must(client::Lock::Acquire(client_, "job"));
+  const Nodes stale = nodes_.GuardedBy("job", old.fencing_token());
+  Must(stale.Create("/out/a", "old", {.parents = true}));
+  EXPECT_EQ(Must(stale.Get("/out/a")).data(), "old");
+  EXPECT_THAT(stale.Get("/none").status(), FailsWith(kNotFound, ERROR_REASON_NO_NODE));
+  EXPECT_THAT(stale.Commit(Transaction().Check("/out").Delete("/none")).status(),
+              FailsWith(kNotFound, ERROR_REASON_NO_NODE, "operations[1]: "));
+
+  Must(client_.RevokeLock("job", {.force = true}));
+  const client::Client other = ClientOf(StartGateway().address());
+  const client::Lock next = Must(client::Lock::Acquire(other, "job"));
+  Must(nodes_.GuardedBy("job", next.fencing_token()).Set("/out/a", "new"));
+
+  for (const absl::Status& status :
+       {stale.Set("/out/a", "late").status(), stale.Delete("/out/a"),
+        stale.Create("/out/b/c", "", {.parents = true}).status(),
+        stale.CreateEphemeral("/out/e").status(), stale.DeleteTree("/out").status(),
+        stale.Commit(Transaction().Set("/out/a", "late")).status(), stale.Get("/out/a").status(),
+        stale.Stat("/out/a").status(), stale.List("/out").status()}) {
+    EXPECT_THAT(status, IsStale());
+  }
+  EXPECT_EQ(DataOf("/out/a"), "new");
+  EXPECT_THAT(zookeeper().Children("/out"), ElementsAre("a"));
+  EXPECT_THAT(nodes_.GuardedBy("other", next.fencing_token()).Set("/out/a", "").status(),
+              IsStale());
+  EXPECT_EQ(Must(nodes_.GuardedBy("job", next.fencing_token()).DeleteTree("/out")), 2);
+}
+
+TEST_F(NodesTest, AGuardMustNameALockAndAToken) {
+  EXPECT_THAT(nodes_.GuardedBy("", 1).Create("/a").status(),
+              FailsWith(kInvalidArgument, ERROR_REASON_BAD_FIELD, "guard.name"));
+  EXPECT_THAT(nodes_.GuardedBy("job", 0).Get("/").status(),
+              FailsWith(kInvalidArgument, ERROR_REASON_BAD_FIELD, "guard.fencing_token"));
+}
+
+TEST_F(NodesTest, ZooKeeperChecksTheGuardInTheSameStepAsTheWrite) {
+  zookeeper().Create("/n");
+  const client::Lock lock = Must(client::Lock::Acquire(client_, "job"));
+  const Nodes guarded = nodes_.GuardedBy("job", lock.fencing_token());
+  const std::string claim = OnlyChild("/locks/job");
+  std::vector<std::future<absl::Status>> writers;
+  writers.reserve(8);
+  for (int i = 0; i < 8; ++i) {
+    writers.push_back(std::async(std::launch::async, [&] {
+      absl::Status status;
+      while (status.ok()) status = guarded.Set("/n", "").status();
+      return status;
+    }));
+  }
+  EXPECT_TRUE(Eventually([&] { return zookeeper().Get("/n")->version > 50; }));
+  zookeeper().Create("/locks/job/keeps-the-directory");
+  zookeeper().Delete(claim);
+  for (auto& writer : writers) EXPECT_THAT(writer.get(), IsStale());
+  EXPECT_LT(zookeeper().Get("/n")->mzxid, Must(nodes_.Stat("/locks/job")).pzxid());
+}
+
+TEST_F(NodesTest, AGuardHoldsWhileItsClaimIsResumed) {
+  zookeeper().Create("/n");
+  const Channel channel = Connect(StartGateway().address());
+  auto holder =
+      std::make_unique<Holder>(channel, AcquireFields{.name = "job", .lease = kLongLease});
+  const Nodes guarded = nodes_.GuardedBy("job", holder->first.fencing_token());
+  std::atomic<bool> done = false;
+  auto writes = std::async(std::launch::async, [&] {
+    int count = 0;
+    for (; !done || count == 0; ++count) {
+      Must(guarded.Set("/n", "", Must(guarded.Stat("/n")).data_version()));
+    }
+    return count;
+  });
+  for (int i = 0; i < 100; ++i) {
+    holder = std::make_unique<Holder>(channel,
+                                      AcquireFields{.name = "job",
+                                                    .lease = kLongLease,
+                                                    .resume_token = holder->first.resume_token(),
+                                                    .hold_count = 1});
+  }
+  done = true;
+  const int count = writes.get();
+  EXPECT_EQ(zookeeper().Get("/n")->version, count);
+}
+
+TEST_F(NodesTest, NothingSlipsBetweenALocalHandoverAndItsDelete) {
+  zookeeper().Create("/n", "before");
+  const Channel channel = Connect(server_.address());
+  Holder first(channel, {.name = "job"});
+  Waiter second(channel, {.name = "job"});
+  link().BlackHole(Proxy::Direction::kRequests);
+  first.Release();
+  const int64_t token = second.Await(LOCK_STATE_HELD).fencing_token();
+
+  auto late = std::async(std::launch::async, [&] {
+    return nodes_.GuardedBy("job", first.first.fencing_token()).Set("/n", "late").status();
+  });
+  auto read =
+      std::async(std::launch::async, [&] { return nodes_.GuardedBy("job", token).Get("/n"); });
+  link().Heal();
+  EXPECT_THAT(late.get(), IsStale());
+  EXPECT_EQ(Must(read.get()).data(), "before");
+}
+
+TEST_F(NodesTest, HoldersOnTwoGatewaysLoseNoUpdate) {
+  zookeeper().Create("/count", "0");
+  const std::vector<client::Client> clients = {client_, ClientOf(StartGateway().address())};
+  std::vector<std::future<void>> workers;
+  workers.reserve(4);
+  for (size_t i = 0; i < 4; ++i) {
+    workers.push_back(std::async(std::launch::async, [&, i] {
+      for (int round = 0; round < 25; ++round) {
+        const client::Lock lock = Must(client::Lock::Acquire(clients[i % 2], "count"));
+        const Nodes guarded = Nodes(clients[i / 2]).GuardedBy("count", lock.fencing_token());
+        const int count = std::stoi(Must(guarded.Get("/count")).data());
+        Must(guarded.Set("/count", std::to_string(count + 1)));
+      }
+    }));
+  }
+  for (auto& worker : workers) worker.get();
+  EXPECT_EQ(DataOf("/count"), "100");
+}
+
+}  // namespace
+}  // namespace zkgate::test
