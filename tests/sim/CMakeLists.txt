@@ -15,3 +15,15 @@ target_link_libraries(
 
 add_executable(zkgate_sim)
 target_link_libraries(zkgate_sim PRIVATE zkgate_sim_objects)
+
+# Sanitizers make a run about ten times as slow.
+if(ZKGATE_SANITIZE)
+  set(runs 1000)
+else()
+  set(runs 8000)
+endif()
+foreach(shard 0 1)
+  add_test(NAME simulation.${shard} COMMAND zkgate_sim --runs=${runs} --shards=2 --shard=${shard})
+endforeach()
+
+add_subdirectory(suites)

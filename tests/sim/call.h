@@ -47,6 +47,7 @@ struct Call {
   bool open_at_gateway = false;
   bool finished = false;  // By the gateway.
   bool writing = false;
+  bool catching_up = false;  // What is written now was decided earlier, and had to queue.
   Nanos unread_until = -1h;  // Flow control holds the gateway's writes back until then.
 
   bool served() const { return open_at_gateway && !finished; }

@@ -11,7 +11,7 @@ Faults::Faults(World& world, Cast& cast) : world_(world), cast_(cast) {
     return;
   }
   const Fault all[] = {
-      &Faults::LagFollower,    &Faults::CutFollower,       &Faults::LagThenCutFollower,
+      &Faults::LagFollower,    &Faults::CutFollower,       &Faults::HideTouches,
       &Faults::LoseLeader,     &Faults::BreakSession,      &Faults::BreakNextWrite,
       &Faults::IsolateGateway, &Faults::DeleteFromOutside, &Faults::WearOutSequence,
       &Faults::PauseGateway,   &Faults::RestartGateway,    &Faults::KillAtNextWrite,

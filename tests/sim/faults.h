@@ -30,7 +30,7 @@ class Faults {
   // ZooKeeper (faults_zookeeper.cc).
   void LagFollower();
   void CutFollower();
-  void LagThenCutFollower();
+  void HideTouches();
   void LoseLeader();
   void BreakSession();
   void BreakNextWrite();

@@ -26,21 +26,26 @@ void Faults::CutFollower() {
                               AnySpan() / 2);
 }
 
-// The follower confirms writes whose touches it can no longer report, and then a gateway loses
-// ZooKeeper. Nothing else comes as close to the horizon.
-void Faults::LagThenCutFollower() {
-  if (!world_.ensemble.whole()) return;
-  Note("faults: follower cut off");
-  Server& follower = world_.ensemble.AnyFollower();
-  const Nanos tick = world_.scenario.ensemble.tick;
-  const Nanos lag = random().Between(tick, 3 * tick);
-  world_.scheduler.Trace(follower.name(), "FAULT lags down for ", Show(lag));
-  follower.downlink().Stall(world_.now() + lag);
-  world_.scheduler.After(lag - 1ms, [this, &follower, tick] {
-    world_.ensemble.CutFollower(follower, true, false, tick, tick);
-    for (GatewayHost* gateway : world_.gateways) {
-      gateway->zookeeper().Isolate(world_.now() + world_.scenario.timeout * 5 / 4);
-    }
+// A gateway is silent for a while. Its follower then confirms writes whose touches it never gets to
+// report, and the gateway loses ZooKeeper. Nothing else comes as close to the horizon.
+void Faults::HideTouches() {
+  GatewayHost& gateway = AnyGateway();
+  const Nanos pause = random().Between(0ns, world_.scenario.timeout / 3);
+  gateway.process().Pause(pause);
+  Note("faults: gateway paused");
+  world_.scheduler.After(pause + 20 * world_.scenario.ensemble.latency, [this, &gateway] {
+    Server& follower = world_.ensemble.AnyFollower();
+    if (!world_.ensemble.whole()) return;
+    const Nanos tick = world_.scenario.ensemble.tick;
+    const Nanos lag = random().Between(tick, 3 * tick);
+    Note("faults: follower lags");
+    world_.scheduler.Trace(follower.name(), "FAULT lags down for ", Show(lag));
+    follower.downlink().Stall(world_.now() + lag);
+    world_.scheduler.After(lag - 1ms, [this, &gateway, &follower, tick] {
+      Note("faults: follower cut off");
+      world_.ensemble.CutFollower(follower, true, false, tick, tick);
+      gateway.zookeeper().Isolate(world_.now() + world_.scenario.timeout * 5 / 4);
+    });
   });
 }
 

@@ -45,10 +45,10 @@ void GatewayHost::Flush() {
 
 void GatewayHost::HearOpen(Call& call, const std::string& method, const std::string& peer) {
   if (process_.dead()) return Reset(call);
+  // A few calls slip in while the listener closes.
+  if (draining_ && world_.random().Percent(90)) return Reset(call);
+  calls_[call.id] = &call;
   process_.Run([this, &call, method, peer] {
-    // A few calls slip in while the listener closes.
-    if (draining_ && world_.random().Percent(90)) return Reset(call);
-    calls_[call.id] = &call;
     call.open_at_gateway = true;
     call.down.Send([&call] { call.caller.HearConnected(call); });
     Deliver([&] { core_->OnOpen(call.id, method, peer); });
@@ -140,8 +140,13 @@ void GatewayHost::Write(core::StreamId stream, core::Payload payload) {
   call.down.Stall(call.unread_until);
   call.down.Send([&call, payload] { call.caller.HearResponse(call, *payload); });
   process_.After(std::max(kWriteTime, call.unread_until - world_.now()), [this, &call] {
-    call.writing = false;
-    if (call.open_at_gateway) Deliver([&] { core_->OnWritten(call.id); });
+    if (!call.open_at_gateway) return;
+    Deliver([&] {
+      call.writing = false;
+      call.catching_up = true;
+      core_->OnWritten(call.id);
+      call.catching_up = false;
+    });
   });
 }
 

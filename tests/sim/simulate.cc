@@ -31,6 +31,12 @@ void Await(World& world, int timeouts, absl::FunctionRef<Unsettled()> check) {
   }
 }
 
+void Enter(World& world, Cast& cast, World::Phase phase, absl::string_view what) {
+  if (world.report.violation) return;
+  world.scheduler.Trace("run", what);
+  cast.EnterPhase(phase);
+}
+
 Unsettled CheckGatewaysReady(World& world) {
   for (GatewayHost& host : world.hosts) {
     const bool current = std::ranges::count(world.gateways, &host) > 0;
@@ -69,20 +75,16 @@ Report Simulate(uint64_t seed, std::ostream* trace) {
   Faults faults(world, cast);
   RunFor(world, world.scenario.length);
 
-  world.scheduler.Trace("run", "no more faults");
   faults.Stop();
-  cast.EnterPhase(World::Phase::kSettling);
+  Enter(world, cast, World::Phase::kSettling, "no more faults");
   Await(world, 10, [&] {
     Unsettled unsettled = CheckGatewaysReady(world);
     if (!unsettled) unsettled = cast.CheckSettled();
     return unsettled ? unsettled : no_litter::CheckMembers(world);
   });
 
-  if (!world.report.violation) {
-    world.scheduler.Trace("run", "clients leave");
-    cast.EnterPhase(World::Phase::kLeaving);
-    Await(world, 10, [&] { return no_litter::CheckTree(world, false); });
-  }
+  Enter(world, cast, World::Phase::kLeaving, "clients leave");
+  Await(world, 10, [&] { return no_litter::CheckTree(world, false); });
   if (!world.report.violation) {
     for (GatewayHost* gateway : world.gateways) gateway->Drain();
     Await(world, 6, [&] { return CheckGatewaysGone(world); });

@@ -30,7 +30,7 @@ void OnHolds(World& world, const Claim& claim);
 // Tokens rise from one conflicting grant to the next, and CheckToken tells the truth about them.
 namespace fencing {
 void OnHolds(World& world, const Claim& claim, int64_t token);
-// `placed` and `held` are how the claim stood when the question was sent.
+// `placed` and `held` are how the claim stood in ZooKeeper when the question was sent.
 void OnTokenChecked(World& world, const Claim& claim, bool placed, bool held, bool answer);
 }  // namespace fencing
 

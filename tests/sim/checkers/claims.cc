@@ -34,12 +34,17 @@ bool Claim::Holds(Nanos now) const {
   });
 }
 
+bool Claim::MayBeOver() const {
+  // A gateway that cannot write ends a claim unseen.
+  return released || ended || (!resumable && first_call != nullptr && first_call->writing);
+}
+
 bool Lock::Admits(const Claim& claim, bool strictly) const {
   int ahead = 0;
   int limit = claim.limit;
   for (const Claim* other : queue) {
     if (other == &claim) return ahead < limit;
-    if (!strictly && (other->released || other->ended)) continue;
+    if (!strictly && other->MayBeOver()) continue;
     ++ahead;
     limit = std::min(limit, other->limit);
   }
@@ -129,7 +134,8 @@ void Claims::OnTold(Claim& claim, Call& call, Telling::State state, int64_t toke
   if (state == Telling::State::kSuspended) world_.Count("holders suspended");
   if (state != Telling::State::kHeld || claim.released) return;
   if (claim.unprotected) told_first::OnDeletedByAnother(world_, claim);
-  if (claim.kind == Claim::Kind::kUnleased) OnHolds(claim, token);
+  // A grant that had to queue is one that its holder hears of late.
+  if (claim.kind == Claim::Kind::kUnleased && !call.catching_up) OnHolds(claim, token);
 }
 
 void Claims::OnMayWork(Claim& claim, int64_t token, Nanos until) {

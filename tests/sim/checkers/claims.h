@@ -48,6 +48,7 @@ struct Claim {
   Kind kind;
   int limit;
   Nanos may_time_out_at = kNever;
+  const Call* first_call = nullptr;
 
   std::string node = {};  // Empty while it has none.
   int64_t session = 0;
@@ -65,6 +66,7 @@ struct Claim {
 
   // Whether its client is entitled to work.
   bool Holds(Nanos now) const;
+  bool MayBeOver() const;
 };
 
 struct Lock {

@@ -80,7 +80,7 @@ class Inspector final : public Client {
     request.set_fencing_token(claim.first_zxid);
     Ask<v1::CheckTokenResponse>(
         "CheckToken", request,
-        [this, &claim, placed = !claim.node.empty(), held = claim.Holds(world_.now())](
+        [this, &claim, placed = !claim.node.empty(), held = claim.lock.Admits(claim, true)](
             const Call& /*call*/, const auto& response) {
           fencing::OnTokenChecked(world_, claim, placed, held, response.held());
         });

@@ -67,6 +67,7 @@ void Locker::Send(StreamId stream, const google::protobuf::MessageLite& request)
       ++holds_;
     } else {
       BeginClaim(acquire);
+      claim_->first_call = &CallOf(stream);
     }
     acquire.set_owner(claim_->owner);
     trusted_ = stream;
