@@ -22,18 +22,14 @@ std::string AnchorPath() { return absl::StrCat("/services/", kService, "/", kAnc
 Cluster::Cluster(const Timing& timing, uint64_t seed, std::filesystem::path folder)
     : timing_(timing),
       folder_(std::move(folder)),
+      mutex_(folder_ / kMutex),
       seeds_(seed),
       zookeeper_({.nodes = kServers, .tick = timing.tick}) {
   SetAnchor(0);
-  const std::vector<std::string> flags = {
-      "--zookeeper_tick=" + absl::FormatDuration(timing.tick),
-      "--session_timeout=" + absl::FormatDuration(timing.session_timeout),
-      "--drain_timeout=" + absl::FormatDuration(timing.lease / 2),
-      "--heartbeat=" + absl::FormatDuration(timing.session_timeout / 2)};
   for (Links& links : gateway_links_) {
     for (int server = 0; server < kServers; ++server)
       links.emplace_back(zookeeper_.address(server));
-    gateways_.emplace_back(AddressesOf(links), flags);
+    gateways_.emplace_back(AddressesOf(links), timing.GatewayFlags());
   }
   for (int client = 0; client < kClients; ++client) {
     for (int i = 0; i < kGateways; ++i) {
@@ -47,6 +43,19 @@ Cluster::~Cluster() {
   for (int i = 0; i < kServers; ++i) SaveLog("zookeeper", i, zookeeper_.process(i));
   for (int i = 0; i < kGateways; ++i) SaveLog("gateway", i, gateway(i).process());
   for (int i = 0; i < kClients; ++i) SaveLog("client", i, client(i));
+}
+
+std::optional<int> Cluster::MutexHolder() {
+  const History& events = mutex_.Read();
+  if (events.empty()) return std::nullopt;
+  const Event& last = events.back();
+  const bool working = last.kind == Event::Kind::kRead || last.kind == Event::Kind::kPromised;
+  return working ? std::optional(last.client) : std::nullopt;
+}
+
+void Cluster::StartServer(int index) {
+  SaveLog("zookeeper", index, zookeeper_.process(index));
+  zookeeper_.Start(index);
 }
 
 void Cluster::StartGateway(int index) {

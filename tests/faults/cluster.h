@@ -9,17 +9,13 @@
 #include <set>
 #include <string>
 
+#include "tests/faults/history.h"
+#include "tests/faults/timing.h"
 #include "tests/support/gateway.h"
 #include "tests/support/proxy.h"
 #include "tests/support/zookeeper.h"
 
 namespace zkgate::test {
-
-struct Timing {
-  absl::Duration tick;
-  absl::Duration session_timeout;
-  absl::Duration lease;
-};
 
 // Three ZooKeeper servers, three gateways and some fault_client processes. Each gateway has a link
 // of its own to each server, and each client to each gateway.
@@ -41,6 +37,10 @@ class Cluster {
   Links& gateway_links(int gateway) { return gateway_links_.at(gateway); }
   Links& client_links(int client) { return client_links_.at(client); }
 
+  // The client that was last granted the mutex, unless it has let go.
+  std::optional<int> MutexHolder();
+
+  void StartServer(int index);
   void StartGateway(int index);
   void StartClient(int index);
 
@@ -54,6 +54,7 @@ class Cluster {
 
   const Timing timing_;
   const std::filesystem::path folder_;
+  HistoryFile mutex_;
   std::mt19937_64 seeds_;
   ZooKeeper zookeeper_;
   std::array<Links, kGateways> gateway_links_;

@@ -19,9 +19,6 @@
 ABSL_FLAG(absl::Duration, duration, absl::ZeroDuration(),
           "Starts new rounds for this long; there is always one");
 ABSL_FLAG(uint64_t, seed, 1, "Of the faults and of the clients' choices");
-ABSL_FLAG(absl::Duration, zookeeper_tick, absl::Seconds(2), "ZooKeeper's tickTime");
-ABSL_FLAG(absl::Duration, session_timeout, absl::Seconds(30), "Of the gateways");
-ABSL_FLAG(absl::Duration, lease, absl::Seconds(10), "Of the clients");
 
 namespace zkgate::test {
 namespace {
@@ -152,11 +149,7 @@ int RunFaults() {
   const TempDir folder;
   const uint64_t seed = absl::GetFlag(FLAGS_seed);
   try {
-    FaultRun({.tick = absl::GetFlag(FLAGS_zookeeper_tick),
-              .session_timeout = absl::GetFlag(FLAGS_session_timeout),
-              .lease = absl::GetFlag(FLAGS_lease)},
-             seed, folder.path())
-        .Run(absl::GetFlag(FLAGS_duration));
+    FaultRun(Timing::FromFlags(), seed, folder.path()).Run(absl::GetFlag(FLAGS_duration));
     if (testing::Test::HasFailure()) Fail("a gateway crashed");
   } catch (const std::exception& failure) {
     const std::string kept = folder.path().string() + "-failed";

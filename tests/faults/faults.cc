@@ -23,7 +23,7 @@ Cure FreezeProcess(const Process& process) {
 
 Cure KillServer(Cluster& cluster, int index) {
   cluster.zookeeper().Kill(index);
-  return AtOnce([&cluster, index] { cluster.zookeeper().Start(index); });
+  return AtOnce([&cluster, index] { cluster.StartServer(index); });
 }
 
 Cure FreezeServer(Cluster& cluster, int index) {
@@ -90,6 +90,8 @@ std::vector<Fault> AllFaults() {
       {"SIGTERM gateway", Target::kGateway, StopGateway},
       {"kill client", Target::kClient, KillClient},
       {"freeze client", Target::kClient, FreezeClient},
+      {"kill holder", Target::kHolder, KillClient},
+      {"freeze holder past its lease", Target::kHolder, FreezeClient, 1.5},
   };
   AddCuts("gateway to ZooKeeper", Target::kGatewayLinks, &Cluster::gateway_links, faults);
   AddCuts("client to gateways", Target::kClientLinks, &Cluster::client_links, faults);

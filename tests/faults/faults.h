@@ -9,8 +9,9 @@
 
 namespace zkgate::test {
 
-// What a fault strikes. Only one fault at a time strikes one target.
-enum class Target { kLeader, kFollower, kGateway, kClient, kGatewayLinks, kClientLinks };
+// What a fault strikes. Only one fault at a time strikes one target. kHolder is the client that
+// holds the mutex.
+enum class Target { kLeader, kFollower, kGateway, kClient, kHolder, kGatewayLinks, kClientLinks };
 
 // Ends a fault. False means not yet: call it again.
 using Cure = std::function<bool()>;
@@ -20,6 +21,8 @@ struct Fault {
   Target target;
   // `index` says which server, gateway or client.
   std::function<Cure(Cluster& cluster, int index)> inject;
+  // The shortest that it may last, in leases.
+  double leases = 0;
 };
 
 // Every kind of fault, once.

@@ -16,9 +16,11 @@ constexpr size_t kMostAtOnce = 3;
 
 bool IsServer(Target target) { return target == Target::kLeader || target == Target::kFollower; }
 
+bool IsClient(Target target) { return target == Target::kClient || target == Target::kHolder; }
+
 int CountOf(Target target) {
   if (IsServer(target)) return Cluster::kServers;
-  const bool of_client = target == Target::kClient || target == Target::kClientLinks;
+  const bool of_client = IsClient(target) || target == Target::kClientLinks;
   return of_client ? Cluster::kClients : Cluster::kGateways;
 }
 
@@ -30,7 +32,7 @@ void Storm::Round() {
   for (const Fault& fault : faults) {
     const absl::Time due =
         Now() + cluster_.timing().lease * std::uniform_real_distribution(0.0, 0.7)(random_);
-    const absl::Duration length = DrawLength();
+    const absl::Duration length = std::max(DrawLength(), fault.leases * cluster_.timing().lease);
     const int start = static_cast<int>(random_() % CountOf(fault.target));
     std::optional<int> index;
     CureUntil([&] {
@@ -56,29 +58,44 @@ absl::Duration Storm::DrawLength() {
 }
 
 std::optional<int> Storm::Choose(Target target, int start) {
+  const std::optional<int> leader = IsServer(target) ? LeaderOfWholeEnsemble() : std::nullopt;
+  const auto fits = [&](int index) {
+    if (IsServer(target)) return leader && (index == leader) == (target == Target::kLeader);
+    return target != Target::kHolder || index == cluster_.MutexHolder();
+  };
   for (int i = 0; i < CountOf(target); ++i) {
     const int index = (start + i) % CountOf(target);
-    if (Struck(target, index)) continue;
-    if (!IsServer(target) ||
-        absl::StrContains(cluster_.zookeeper().Command("srvr", index),
-                          target == Target::kLeader ? "Mode: leader" : "Mode: follower")) {
-      return index;
-    }
+    if (!Struck(target, index) && fits(index)) return index;
   }
   return std::nullopt;
+}
+
+// A server is struck only once the last has rejoined. If a second fails meanwhile, the servers of
+// ZooKeeper 3.8.0 can come back with different data, and no client of theirs can be safe then.
+std::optional<int> Storm::LeaderOfWholeEnsemble() {
+  std::optional<int> leader;
+  for (int i = 0; i < Cluster::kServers; ++i) {
+    if (Struck(Target::kLeader, i)) return std::nullopt;
+    const std::string status = cluster_.zookeeper().Command("srvr", i);
+    if (!absl::StrContains(status, "Mode: ")) return std::nullopt;
+    if (absl::StrContains(status, "Mode: leader")) leader = i;
+  }
+  return leader;
 }
 
 bool Storm::Struck(Target target, int index) const {
   return std::ranges::any_of(active_, [&](const Active& fault) {
     return fault.index == index &&
-           (fault.target == target || (IsServer(fault.target) && IsServer(target)));
+           (fault.target == target || (IsServer(fault.target) && IsServer(target)) ||
+            (IsClient(fault.target) && IsClient(target)));
   });
 }
 
 void Storm::CureUntil(absl::FunctionRef<bool()> condition) {
   const absl::Time deadline = Now() + 3 * cluster_.timing().session_timeout + 2 * kPatience;
   for (CheckProcesses(); !condition(); CheckProcesses()) {
-    if (Now() > deadline) Fail("the ensemble did not recover");
+    if (Now() > deadline)
+      Fail("nothing is left to strike: the ensemble or the mutex did not recover");
     active_.remove_if([](const Active& fault) { return Now() >= fault.until && fault.cure(); });
     absl::SleepFor(absl::Milliseconds(20));
   }
@@ -91,6 +108,9 @@ void Storm::CheckProcesses() {
   };
   for (int i = 0; i < Cluster::kServers; ++i) {
     check(Target::kLeader, i, cluster_.zookeeper().process(i), "ZooKeeper server");
+    if (absl::StrContains(cluster_.zookeeper().process(i).err(), "Digests are not matching")) {
+      Fail(absl::StrCat("ZooKeeper itself failed: the data of server ", i, " is not its leader's"));
+    }
   }
   for (int i = 0; i < Cluster::kGateways; ++i) {
     check(Target::kGateway, i, cluster_.gateway(i).process(), "gateway");

@@ -37,6 +37,7 @@ class Storm {
   absl::Duration DrawLength();
   // The first that fits, counting from `start`.
   std::optional<int> Choose(Target target, int start);
+  std::optional<int> LeaderOfWholeEnsemble();
   bool Struck(Target target, int index) const;
   // Cures the faults whose time is up, until `condition` holds.
   void CureUntil(absl::FunctionRef<bool()> condition);
