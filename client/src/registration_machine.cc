@@ -9,7 +9,8 @@
 namespace zkgate::client::internal {
 
 RegistrationMachine::RegistrationMachine(Link& link, const Timing& timing)
-    : LeasedMachine(link, "/zkgate.v1.Coordination/Register", timing) {}
+    : LeasedMachine(link, "/zkgate.v1.Coordination/Register", timing),
+      instance_(static_cast<uint32_t>(link.Random()) | 1U) {}
 
 void RegistrationMachine::Join(absl::Time now, MemberSpec spec) {
   spec_ = std::move(spec);
@@ -46,6 +47,7 @@ void RegistrationMachine::SendOpening(absl::Time now) {
   join.set_service(spec_.service);
   *join.mutable_member() = spec_.member;
   join.set_resume_token(token_);
+  join.set_instance(instance_);
   if (leased()) ToProto(lease(), join.mutable_lease());
   member_request_ = Send(now, request);
 }

@@ -71,6 +71,8 @@ class RegistrationMachine final : public LeasedMachine {
   void SendLeave(absl::Time now);
   void End(Phase phase, absl::Status status);
 
+  // Sent with every join, so that one that was given up and lands late replaces no later one.
+  const uint32_t instance_;
   MemberSpec spec_;
   // The member as ZooKeeper last had it.
   v1::Member accepted_;

@@ -43,6 +43,15 @@ TEST_F(RegistrationMachineTest, ComesBackAfterExpiredWithItsTokenAndGeneratedId)
   EXPECT_EQ(member_.phase(), kRegistered);
 }
 
+TEST_F(RegistrationMachineTest, EveryJoinNamesAnInstanceThatIsItsOwn) {
+  End(1);
+  EXPECT_NE(Last(1).join().instance(), 0U);
+  EXPECT_EQ(Last(2).join().instance(), Last(1).join().instance());
+  RegistrationMachine other(link_);
+  other.Join(now(), {"web", At("first")});
+  EXPECT_NE(Last(3).join().instance(), Last(1).join().instance());
+}
+
 TEST_F(RegistrationMachineTest, NeverComesBackAfterReplaced) {
   Answer(1, "REPLACED");
   Pass(absl::Minutes(1));
