@@ -18,6 +18,7 @@ add_executable(
   child/child.cc
   child/descendants.cc
   child/guard.cc
+  child/terminal_state.cc
   commands/claims.cc
   commands/holder.cc
   commands/lock.cc

@@ -59,7 +59,8 @@ class HealthTest : public CtlTest {
     nlohmann::json said;
     const bool reached = Eventually([&] {
       const auto lines = JsonLines(member_->out());
-      if (lines.empty() || (said = lines.back())["state"] != status) return false;
+      if (lines.empty() || lines.back()["state"] != status) return false;
+      said = lines.back();
       return CtlJson({"members", "s"})["members"][0]["status"] == status;
     });
     if (!reached) Fail("the member was never " + status + ":\n" + member_->out() + member_->err());

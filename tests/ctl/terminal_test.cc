@@ -70,6 +70,17 @@ TEST_F(TerminalTest, CtrlCReachesACommandThatHasLeftTheJob) {
   EXPECT_EQ(ExitCode(), 130);
 }
 
+TEST_F(TerminalTest, TheTerminalIsRepairedAfterAKilledCommandThatHadTakenItOver) {
+  folder_.Write("outer", R"sh(
+      before=$(stty -g)
+      zkgatectl lock a -- bash --norc -ic 'stty raw -echo; kill -KILL $$'
+      echo killed; read answer; test "$answer $(stty -g)" = "yes $before")sh");
+  terminal_.Type("bash $DIR/outer\n");
+  terminal_.Await("killed");
+  terminal_.Type("yes\n");
+  EXPECT_EQ(ExitCode(), 0);
+}
+
 TEST_F(TerminalTest, CtrlCReleasesTheLockAndEndsTheCallingScript) {
   folder_.Write("outer", "zkgatectl lock a -- sh -c 'echo started; exec cat'; exit 0");
   terminal_.Type("bash $DIR/outer\n");

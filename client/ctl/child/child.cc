@@ -69,7 +69,8 @@ absl::Status Child::Fork(const std::vector<std::string>& command) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   control_ = SocketPair(SOCK_SEQPACKET, &setup.control);
   launch_ = SocketPair(SOCK_STREAM, &setup.launch);
-  if (control_ < 0 || launch_ < 0 || (guard_ = fork()) < 0) return CannotRun(program_, errno);
+  if (control_ >= 0 && launch_ >= 0) guard_ = fork();
+  if (guard_ < 0) return CannotRun(program_, errno);
   if (guard_ > 0) return absl::OkStatus();
   close(control_);
   close(launch_);
@@ -83,6 +84,7 @@ Child::~Child() {
 }
 
 void Child::Start(const std::map<std::string, std::string>& variables, Signals& signals) {
+  terminal_.Save();
   std::string bytes;
   for (const auto& [name, value] : variables) (bytes += absl::StrCat(name, "=", value)) += '\0';
   SendTo(launch_, bytes.data(), bytes.size());
@@ -113,6 +115,7 @@ void Child::AwaitGuard() {
   report_ = ReceiveFrom<GuardReport>(control_);
   TEMP_FAILURE_RETRY(waitpid(guard_, nullptr, 0));
   if (!report_) KillDescendants();
+  if (!report_ || WIFSIGNALED(report_->wait_status)) terminal_.Restore();
   ended_ = true;
 }
 

@@ -13,6 +13,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/ctl/child/guard.h"
+#include "client/ctl/child/terminal_state.h"
 #include "client/ctl/frame/outcome.h"
 
 namespace zkgate::ctl {
@@ -58,6 +59,7 @@ class Child {
   pid_t guard_ = -1;
   int control_ = -1;
   int launch_ = -1;
+  TerminalState terminal_;
   std::optional<GuardReport> report_;  // Set before `ended_`, unless the guard was killed.
   std::atomic<bool> ended_ = false;
   std::thread waiter_;

@@ -55,7 +55,9 @@ class Guard {
   // Returns an errno, or zero.
   int Start(GuardSetup& setup) {
     const pid_t self = getpid();
-    if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0 || (command_ = fork()) < 0) return errno;
+    if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) return errno;
+    command_ = fork();
+    if (command_ < 0) return errno;
     if (command_ == 0) RunCommand(setup, self);
     // `killall zkgatectl` must leave the guard to clean up.
     prctl(PR_SET_NAME, "zkgate-guard");

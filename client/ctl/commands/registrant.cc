@@ -59,8 +59,9 @@ class Registrant {
     auto registration = client::Registration::Join(
         *client, request_.service, std::move(member),
         {request_.lease, signals_.stop_token(), [this](const auto&) { signals_.Wake(); }});
-    if (registration.ok()) registration_ = *std::move(registration);
-    return registration.status();
+    if (!registration.ok()) return registration.status();
+    registration_ = *std::move(registration);
+    return absl::OkStatus();
   }
 
   absl::Status Health() const { return health_ ? health_->verdict() : absl::OkStatus(); }
