@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/str_cat.h"
 #include "tests/e2e/fixture.h"
 #include "tests/support/zookeeper.h"
 #include "zkgate/client/lock.h"
@@ -49,12 +50,12 @@ class NodesTest : public EndToEnd {
   }
 
   // Makes `count` children, quickly.
-  void Populate(const std::string& directory, int count, const std::string& prefix = "n") const {
+  void Populate(const std::string& directory, int count) const {
     Must(nodes_.Create(directory, "", {.parents = true}));
     for (int made = 0; made < count;) {
       Transaction batch;
       for (int i = 0; i < 500 && made < count; ++i) {
-        batch.Create(directory + "/" + prefix + std::to_string(made++));
+        batch.Create(absl::StrCat(directory, "/n", made++));
       }
       Must(nodes_.Commit(batch));
     }

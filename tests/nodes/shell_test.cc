@@ -79,6 +79,9 @@ TEST_F(CtlTest, OnATerminalTheShellCompletesRemembersAndEscapes) {
 
   terminal.Type("zkgatectl\n");
   enter("\x10\n", "plain\r\n");
+  enter("\x1a", "Stopped");
+  terminal.Type("fg\n");
+  enter("get /配置/o\t\n", "plain\r\n");
   enter("quit\n", Terminal::kPrompt);
 }
 

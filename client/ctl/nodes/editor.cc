@@ -3,7 +3,9 @@
 #include <histedit.h>
 
 #include <algorithm>
+#include <atomic>
 #include <clocale>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cwchar>
@@ -20,6 +22,9 @@ namespace {
 
 constexpr int kHistoryLines = 1000;
 constexpr size_t kMostChoicesShown = 100;
+
+// The window has been resized, or another program has had the terminal.
+std::atomic<bool> terminal_disturbed = false;
 
 std::string HistoryFile() {
   if (const char* file = std::getenv("ZKGATE_HISTORY")) return file;
@@ -63,6 +68,7 @@ void ShowChoices(const std::vector<std::string>& choices, size_t directory_bytes
 class Editor : public LineReader {
  public:
   explicit Editor(Hooks hooks) : hooks_(std::move(hooks)) {
+    hooks_.has_news = [news = hooks_.has_news] { return terminal_disturbed || news(); };
     // ZooKeeper's text is UTF-8, whatever the user's locale is.
     std::setlocale(LC_CTYPE, "C.UTF-8");
     HistEvent event;
@@ -99,6 +105,10 @@ class Editor : public LineReader {
   std::optional<std::string> Read(const std::string& prompt) override {
     prompt_ = prompt;
     el_resize(editor_);
+    // libedit's own handlers would take Ctrl-C too, and send it to the whole process group.
+    for (const int number : {SIGCONT, SIGWINCH}) {
+      std::signal(number, [](int /*number*/) { terminal_disturbed = true; });
+    }
     int count = 0;
     const char* text = el_gets(editor_, &count);
     if (text == nullptr || count <= 0) {
@@ -137,6 +147,11 @@ class Editor : public LineReader {
   }
 
   void ShowNews() {
+    if (terminal_disturbed.exchange(false)) {
+      el_set(editor_, EL_PREP_TERM, 0);
+      el_set(editor_, EL_PREP_TERM, 1);
+      el_resize(editor_);
+    }
     Print("\r\x1b[K");
     hooks_.print_news();
     el_set(editor_, EL_REFRESH);
@@ -166,7 +181,7 @@ class Editor : public LineReader {
     return CC_REDISPLAY;
   }
 
-  const Hooks hooks_;
+  Hooks hooks_;
   History* const history_ = history_init();
   EditLine* editor_ = nullptr;
   std::string prompt_;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "client/ctl/frame/output.h"
+#include "client/ctl/frame/signals.h"
 #include "client/ctl/nodes/node_command.h"
 #include "client/ctl/nodes/tree.h"
 #include "client/ctl/nodes/watches.h"
@@ -63,8 +64,12 @@ class LsCommand : public ReadCommand {
   }
 
   absl::StatusOr<std::string> ReadTree(const client::Nodes& nodes) {
+    const Signals signals;
     const auto paths = ListTree(
-        path(), [&nodes](const std::string& directory) -> absl::StatusOr<std::vector<TreeChild>> {
+        path(), [&](const std::string& directory) -> absl::StatusOr<std::vector<TreeChild>> {
+          if (const int signal = signals.stop_signal(); signal != 0) {
+            return WithExitCode(absl::CancelledError("interrupted"), kExitBySignal + signal);
+          }
           const absl::StatusOr<v1::ListResponse> list = nodes.ListWithStats(directory);
           if (!list.ok()) return list.status();
           std::vector<TreeChild> children;

@@ -130,6 +130,7 @@ class Shell {
   void Execute(const std::vector<std::string>& words) {
     const int exit_code = RunLine(commands_, context_, words);
     if (!quit_) exit_code_ = exit_code;
+    if (exit_code == kExitBySignal + SIGINT && reader_->interactive()) Print("\n");
     // The command took the signal, and a script must not go on as if it had finished.
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
       if (exit_code == kExitBySignal + number && !reader_->interactive()) NoteSignal(number);

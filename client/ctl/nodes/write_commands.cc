@@ -49,7 +49,7 @@ class EphemeralJob : public Job {
   }
 
   absl::Status Update() override {
-    const absl::Status loss = node_->status();
+    absl::Status loss = node_->status();
     if (loss.ok()) return loss;
     return WithExitCode(Error(loss.code(), ReasonOf(loss),
                               absl::StrCat(format_.path, " is gone: ", loss.message())),

@@ -26,7 +26,7 @@ class NodeWatchCall : public SingleRequestCall<v1::WatchRequest> {
 
  private:
   absl::Status Start(const v1::WatchRequest& request) override {
-    const absl::Status status = CheckPathField(context().options(), "path", request.path());
+    absl::Status status = CheckPathField(context().options(), "path", request.path());
     if (!status.ok()) return status;
     if (!v1::WatchTarget_IsValid(request.target())) {
       return BadField("target", "must be WATCH_TARGET_DATA or WATCH_TARGET_CHILDREN");
