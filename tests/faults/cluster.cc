@@ -10,6 +10,10 @@
 namespace zkgate::test {
 namespace {
 
+// A server of ZooKeeper 3.8.0 that catches up from the leader's log, time after time, can end up
+// with data that differs from the leader's.
+constexpr char kSyncBySnapshot[] = "-Dzookeeper.forceSnapshotSync=true";
+
 std::string AddressesOf(const Cluster::Links& links) {
   return absl::StrJoin(links, ",",
                        [](std::string* out, const Proxy& link) { *out += link.address(); });
@@ -24,7 +28,7 @@ Cluster::Cluster(const Timing& timing, uint64_t seed, std::filesystem::path fold
       folder_(std::move(folder)),
       mutex_(folder_ / kMutex),
       seeds_(seed),
-      zookeeper_({.nodes = kServers, .tick = timing.tick}) {
+      zookeeper_({.nodes = kServers, .tick = timing.tick, .jvm_flags = {kSyncBySnapshot}}) {
   SetAnchor(0);
   for (Links& links : gateway_links_) {
     for (int server = 0; server < kServers; ++server)
