@@ -48,6 +48,7 @@ TEST_F(CtlTest, HelpAndTheReferenceCoverEveryCommandAndOption) {
 }
 
 TEST_F(CtlTest, BadInputIsRefusedWithItsCause) {
+  const ReservedPort port;
   const std::vector<std::pair<Words, std::string>> cases = {
       {{"lokc"}, "no command \"lokc\""},
       {{"--bogus", "locks"}, "no option --bogus"},
@@ -61,6 +62,7 @@ TEST_F(CtlTest, BadInputIsRefusedWithItsCause) {
       {{"lock", "a", "--permits=0"}, "--permits must be"},
       {{"lock", "a", "--permits=4294967297"}, "--permits must be"},
       {{"lock", "a", "--timeout=soon"}, "--timeout: \"soon\" is not a duration"},
+      {{"lock", "a", "--timeout"}, "DURATION missing"},
       {{"lock", "a", "--timeout=-1s"}, "not a duration"},
       {{"lock", "a", "--timeout=", "--", "true"}, "not a duration"},
       {{"lock", "a", "--lease=1ms"}, "lease must be"},
@@ -73,9 +75,9 @@ TEST_F(CtlTest, BadInputIsRefusedWithItsCause) {
       {{"register", "s", "http://host:80"}, "no scheme"},
       {{"register", "s", "host:1", "--metadata", "zone"}, "KEY=VALUE"},
       {{"register", "s", "host:1", "--metadata=a=1", "--metadata=a=2"}, "twice"},
-      {{"register", "s", "127.0.0.1:1", "--check=ping"}, "not tcp, http or grpc"},
-      {{"register", "s", "127.0.0.1:1", "--check=http:///a\r\nb"}, "percent-encode"},
-      {{"register", "s", "127.0.0.1:1", "--check_interval=0"}, "--check_interval must be"},
+      {{"register", "s", port.address(), "--check=ping"}, "not tcp, http or grpc"},
+      {{"register", "s", port.address(), "--check=http:///a\r\nb"}, "percent-encode"},
+      {{"register", "s", port.address(), "--check_interval=0"}, "--check_interval must be"},
       {{"services", "--gateway=http://host"}, "no scheme"},
       {{"\x1b[2J"}, "\\x1b[2J"}};
   for (const auto& [words, cause] : cases) {

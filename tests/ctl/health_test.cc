@@ -83,8 +83,10 @@ TEST_F(HealthTest, ATcpCheckDrainsTheMemberWhileNothingListens) {
 }
 
 TEST_F(HealthTest, AnHttpCheckFollowsTheStatus) {
+  const ReservedPort unused;
+  Register(unused.address(), "http://" + port_.address() + "/health");
+  EXPECT_THAT(AwaitStatus("draining"), HasSubstr("cannot connect to " + port_.address()));
   HealthServer server(port_.port());
-  Register("elsewhere:1", "http://" + port_.address() + "/health");
   AwaitStatus("up");
   server.status = 503;
   EXPECT_THAT(AwaitStatus("draining"), HasSubstr("503"));

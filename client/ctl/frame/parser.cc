@@ -17,6 +17,7 @@ CLI::Option* AddParameter(CLI::App& app, const Syntax::Parameter& parameter) {
   // CLI11 has rules for the names of positionals, which "HOST:PORT" breaks.
   const bool positional = parameter.kind == kArgument || parameter.kind == kOptionalArgument;
   return app.add_option(positional ? absl::StrCat("p", app.get_options().size()) : parameter.names)
+      ->type_name(parameter.value_name)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 

@@ -68,7 +68,11 @@ absl::Status ProbeHttp(const Endpoint& target, const std::string& path, absl::Du
   if (late) client.stop();
   const httplib::Error error = pending.get();
   if (late) return absl::UnavailableError("no answer within " + absl::FormatDuration(timeout));
-  if (status == 0) return absl::UnavailableError("HTTP error: " + httplib::to_string(error));
+  if (status == 0) {
+    const char* problem =
+        error == httplib::Error::Connection ? "cannot connect to " : "no HTTP answer from ";
+    return absl::UnavailableError(problem + target.ToString());
+  }
   if (status >= 200 && status < 400) return absl::OkStatus();
   return absl::UnavailableError(absl::StrCat("HTTP status ", status));
 }
