@@ -26,4 +26,5 @@ foreach(shard 0 1)
   add_test(NAME simulation.${shard} COMMAND zkgate_sim --runs=${runs} --shards=2 --shard=${shard})
 endforeach()
 
+add_subdirectory(planted)
 add_subdirectory(suites)

@@ -11,12 +11,13 @@ Faults::Faults(World& world, Cast& cast) : world_(world), cast_(cast) {
     return;
   }
   const Fault all[] = {
-      &Faults::LagFollower,    &Faults::CutFollower,       &Faults::HideTouches,
-      &Faults::LoseLeader,     &Faults::BreakSession,      &Faults::BreakNextWrite,
-      &Faults::IsolateGateway, &Faults::DeleteFromOutside, &Faults::WearOutSequence,
-      &Faults::PauseGateway,   &Faults::RestartGateway,    &Faults::KillAtNextWrite,
-      &Faults::PauseClient,    &Faults::CrashClient,       &Faults::ResetCall,
-      &Faults::StallCall,      &Faults::StopReading,       &Faults::DisturbNextResume};
+      &Faults::LagFollower,    &Faults::CutFollower,        &Faults::HideTouches,
+      &Faults::LoseLeader,     &Faults::BreakSession,       &Faults::BreakNextWrite,
+      &Faults::IsolateGateway, &Faults::DeleteFromOutside,  &Faults::WearOutSequence,
+      &Faults::PauseGateway,   &Faults::RestartGateway,     &Faults::KillAtNextWrite,
+      &Faults::PauseClient,    &Faults::CrashClient,        &Faults::ResetCall,
+      &Faults::StallCall,      &Faults::StopReading,        &Faults::DisturbNextResume,
+      &Faults::RestartProxy,   &Faults::HideTouchesOfResume};
   for (int kinds = random().OneOf({1, 2, 4, 8, 16}); kinds > 0; --kinds) {
     menu_.push_back(all[random().Index(std::size(all))]);
   }
@@ -29,7 +30,7 @@ Faults::Faults(World& world, Cast& cast) : world_(world), cast_(cast) {
   }
 }
 
-void Faults::Stop() {
+void Faults::Disarm() {
   world_.on_resume = nullptr;
   for (GatewayHost& host : world_.hosts) host.zookeeper().SetTrap(nullptr);
 }
@@ -41,8 +42,11 @@ void Faults::ScheduleQuiet(Nanos at) {
     const bool calm = std::ranges::all_of(world_.gateways, [](GatewayHost* gateway) {
       return !gateway->process().dead() && gateway->ready() && gateway->zookeeper().InReach();
     });
-    if (!calm || !world_.ensemble.whole()) return ScheduleQuiet(world_.now() + 1s);
-    random().Percent(70) ? RestartGateway() : LoseLeader();
+    if (!calm || world_.now() < quiet_until_ || !world_.ensemble.whole())
+      return ScheduleQuiet(world_.now() + 1s);
+    Disarm();
+    (this->*random().OneOf(
+                {&Faults::RestartGateway, &Faults::KillAtNextWrite, &Faults::LoseLeader}))();
     ScheduleQuiet(world_.now() + world_.scenario.timeout * random().Between(10, 20) / 30);
   });
 }
@@ -86,10 +90,11 @@ void Faults::KillAtNextWrite() {
   const size_t address = random().Index(world_.gateways.size());
   world_.gateways[address]->zookeeper().SetTrap(
       [this, address](Connection& connection, const core::ZkRequest& request) {
-        if (request.ops.size() < 2) return false;
+        if (request.ops.size() < 2 || random().Percent(50)) return false;
         if (random().Percent(50)) connection.up.Cut();
         world_.scheduler.After(random().Spread(10us, 20ms),
                                [this, address] { Restart(address, false); });
+        quiet_until_ = world_.now() + world_.scenario.timeout / 3;
         return true;
       });
 }
@@ -107,6 +112,12 @@ void Faults::CrashClient() {
 
 void Faults::ResetCall() {
   if (Call* call = AnyCall()) Reset(*call);
+}
+
+void Faults::RestartProxy() {
+  for (GatewayHost* gateway : world_.gateways) {
+    for (const auto& [id, call] : gateway->calls()) Reset(*call);
+  }
 }
 
 // Each end learns at once, late, or not before the faults stop.

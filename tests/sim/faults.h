@@ -8,13 +8,13 @@
 
 namespace zkgate::sim {
 
-// Schedules a run's faults. Each one ends by itself, within two session timeouts of its start.
+// Schedules a run's faults. Each one ends by itself.
 class Faults {
  public:
   Faults(World& world, Cast& cast);
 
   // Disarms the faults that still wait for their moment.
-  void Stop();
+  void Disarm();
 
  private:
   using Fault = void (Faults::*)();
@@ -31,6 +31,7 @@ class Faults {
   void LagFollower();
   void CutFollower();
   void HideTouches();
+  void HideTouchesOfResume();
   void LoseLeader();
   void BreakSession();
   void BreakNextWrite();
@@ -38,6 +39,7 @@ class Faults {
   void DeleteFromOutside();
   void WearOutSequence();
   void Break(Connection& connection);
+  void Strand(GatewayHost& gateway, Server& follower);
 
   // Gateways, clients and the proxies between them.
   void PauseGateway();
@@ -46,6 +48,7 @@ class Faults {
   void PauseClient();
   void CrashClient();
   void ResetCall();
+  void RestartProxy();
   void StallCall();
   void StopReading();
   void DisturbNextResume();
@@ -55,6 +58,7 @@ class Faults {
   World& world_;
   Cast& cast_;
   std::vector<Fault> menu_;
+  Nanos quiet_until_{};
 };
 
 }  // namespace zkgate::sim

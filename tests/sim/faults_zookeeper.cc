@@ -41,12 +41,37 @@ void Faults::HideTouches() {
     Note("faults: follower lags");
     world_.scheduler.Trace(follower.name(), "FAULT lags down for ", Show(lag));
     follower.downlink().Stall(world_.now() + lag);
-    world_.scheduler.After(lag - 1ms, [this, &gateway, &follower, tick] {
-      Note("faults: follower cut off");
-      world_.ensemble.CutFollower(follower, true, false, tick, tick);
-      gateway.zookeeper().Isolate(world_.now() + world_.scenario.timeout * 5 / 4);
+    world_.scheduler.After(lag - 1ms, [this, &gateway, &follower] { Strand(gateway, follower); });
+  });
+}
+
+// The same, just after the gateway has taken a claim over.
+void Faults::HideTouchesOfResume() {
+  GatewayHost& gateway = AnyGateway();
+  const Nanos pause = world_.scenario.timeout * random().Between(3, 6) / 10;
+  gateway.process().Pause(pause);
+  Note("faults: gateway paused");
+  world_.scheduler.After(pause, [this, &gateway] {
+    if (!world_.busy()) return;
+    RestartProxy();
+    gateway.zookeeper().SetTrap([this, &gateway](Connection& connection,
+                                                 const core::ZkRequest& request) {
+      if (request.ops.size() < 3 || request.ops[1].mode != core::CreateMode::kEphemeral)
+        return false;
+      world_.scheduler.After(5 * world_.scenario.ensemble.latency, [this, &gateway, &connection] {
+        if (world_.ensemble.whole() && !world_.ensemble.Leads(connection.server))
+          Strand(gateway, connection.server);
+      });
+      return true;
     });
   });
+}
+
+void Faults::Strand(GatewayHost& gateway, Server& follower) {
+  Note("faults: follower cut off");
+  const Nanos tick = world_.scenario.ensemble.tick;
+  world_.ensemble.CutFollower(follower, true, false, tick, tick);
+  gateway.zookeeper().Isolate(world_.now() + world_.scenario.timeout * 5 / 4);
 }
 
 void Faults::LoseLeader() {

@@ -32,8 +32,11 @@ GatewayHost::GatewayHost(World& world, std::string name)
                Flush();
              }),
       started_(world.now()) {
-  process_.Trace("starts");
-  core_.emplace(world.scenario.gateway, core::Ports{*this, *this, *this}, process_.Now());
+  core::Options options = world.scenario.gateway;
+  if (world.scenario.mixed_timeouts && world.random().Percent(50))
+    options.session_timeout = absl::FromChrono(world.scenario.timeout / 2);
+  process_.Trace("starts with --session_timeout=", absl::FormatDuration(options.session_timeout));
+  core_.emplace(std::move(options), core::Ports{*this, *this, *this}, process_.Now());
   Flush();
 }
 

@@ -15,6 +15,7 @@ Scenario::Scenario(Random& random) : quiet(random.Percent(20)) {
   const int focus = static_cast<int>(random.Between(0, 9));
   if (focus < 8) DrawLocks(random);
   if (focus > 5) DrawServices(random);
+  long_holds = random.OneOf({0, 5, 30});
   inspector = random.Percent(40);
   rude_client = random.Percent(15);
 }
@@ -28,13 +29,14 @@ void Scenario::DrawTiming(Random& random) {
   gateway.zookeeper_tick = absl::FromChrono(ensemble.tick);
   ensemble.max_timeout = 20 * ensemble.tick;
   timeout = std::min(absl::ToChronoNanoseconds(gateway.session_timeout), ensemble.max_timeout);
+  mixed_timeouts = !quiet && timeout >= 10 * ensemble.tick && random.Percent(15);
   ensemble.sweep_interval = random.OneOf<Nanos>({timeout / 20, timeout / 4, timeout});
   ensemble.latency = random.OneOf<Nanos>({100us, 1ms, 4ms});
   client_latency = random.OneOf<Nanos>({100us, 1ms, 10ms});
   flush_delay = random.OneOf<Nanos>({0ms, 0ms, 2ms});
   // Brief runs are dense, and find races. Long ones outlast sessions.
   length = quiet ? 2 * timeout : random.OneOf<Nanos>({timeout / 10, timeout, 2 * timeout});
-  pace = length / random.OneOf({3, 10, 30});
+  pace = length / random.OneOf({3, 10, 30, 60});
 }
 
 void Scenario::DrawLocks(Random& random) {
@@ -48,11 +50,16 @@ void Scenario::DrawLocks(Random& random) {
   raw_lockers = static_cast<int>(random.Between(1, 3));
   native_lockers = random.OneOf({0, 0, 1, 2});
   lock_watchers = random.OneOf({0, 0, 1});
+  if (native_lockers == 0 && random.Percent(10))
+    gateway.dialect[gateway.lock_root] = core::Dialect::kKazoo;
 }
 
 void Scenario::DrawServices(Random& random) {
   services = {"web"};
   if (random.Percent(25)) services.emplace_back("web/canary");
+  if (random.Percent(20))
+    gateway.dialect[gateway.service_root] =
+        random.OneOf({core::Dialect::kKazoo, core::Dialect::kPlain});
   members = static_cast<int>(random.Between(1, 4));
   native_members = random.OneOf({0, 1});
   member_watchers = static_cast<int>(random.Between(1, 3));

@@ -34,11 +34,13 @@ struct Scenario {
   bool quiet;
   EnsembleOptions ensemble;
   core::Options gateway;
-  Nanos timeout;         // Of sessions, as negotiated.
-  Nanos client_latency;  // Between clients and gateways.
-  Nanos flush_delay;     // How long a gateway gathers events before it flushes.
-  Nanos length;          // How long faults and new work keep coming.
-  Nanos pace;            // The longest usual hold, and pause between claims.
+  bool mixed_timeouts = false;  // Some gateways ask for half, as when the flag is being changed.
+  Nanos timeout;                // Of sessions, as negotiated.
+  Nanos client_latency;         // Between clients and gateways.
+  Nanos flush_delay;            // How long a gateway gathers events before it flushes.
+  Nanos length;                 // How long faults and new work keep coming.
+  Nanos pace;                   // The longest usual hold, and pause between claims.
+  int long_holds;               // The percentage of holders that stay through whatever comes.
   int faults;
 
   std::vector<Lock> locks;

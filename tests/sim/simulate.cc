@@ -75,7 +75,7 @@ Report Simulate(uint64_t seed, std::ostream* trace) {
   Faults faults(world, cast);
   RunFor(world, world.scenario.length);
 
-  faults.Stop();
+  faults.Disarm();
   Enter(world, cast, World::Phase::kSettling, "no more faults");
   Await(world, 10, [&] {
     Unsettled unsettled = CheckGatewaysReady(world);

@@ -12,8 +12,7 @@ namespace {
 constexpr char kClaimLabel[] = "claim-";
 
 std::vector<int64_t> RolesOf(const Claim& claim) {
-  // Once ZooKeeper's counter has stuck, nodes share one number and have no order.
-  if (claim.node.ends_with("2147483647")) return {kWaiterRole, kHolderRole};
+  if (claim.unordered()) return {kWaiterRole, kHolderRole};
   return {claim.lock.Admits(claim, true) ? kHolderRole : kWaiterRole};
 }
 

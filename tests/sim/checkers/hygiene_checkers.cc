@@ -56,6 +56,10 @@ Unsettled no_litter::CheckTree(World& world, bool sessions) {
   for (const std::string& path : tree.Paths()) {
     const DataTree::Node& node = *tree.Find(path);
     if (!node.children.empty() || path == options.chroot || Stranded(world, path)) continue;
+    const bool kazoo = core::DialectAt(options.dialect,
+                                       path.substr(std::min(path.size(), options.chroot.size()))) ==
+                       core::Dialect::kKazoo;
+    if (kazoo && !node.container && node.stored.ephemeral_owner == 0) continue;
     if (sessions || !absl::StartsWith(path, options.chroot + options.gateway_root)) {
       return Litter(path + " is left over");
     }

@@ -88,8 +88,7 @@ class BundledLocker final : public Locker {
     }
     if (std::exchange(working_, true)) return;
     NoteGrant();
-    // Some hold on through whatever comes.
-    ReleaseAfter(world_.busy() && random().Percent(8) ? world_.scenario.length : AWhile());
+    ReleaseAfter(DrawHold());
   }
 
   LockMachine lock_;

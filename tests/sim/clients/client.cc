@@ -96,10 +96,8 @@ void Client::Avoid(StreamId stream) {
 }
 
 Nanos Client::DrawLease() {
-  // A short lease cannot outlast a frozen leader, so quiet runs keep to the default or longer.
   const Nanos timeout = world_.scenario.timeout;
-  const Nanos shortest = world_.scenario.quiet ? timeout / 3 : std::max<Nanos>(timeout / 10, 300ms);
-  return random().OneOf({shortest, timeout / 3, 2 * timeout});
+  return random().OneOf({std::max<Nanos>(timeout / 10, 300ms), timeout / 3, 2 * timeout});
 }
 
 void Client::NoteResume(StreamId stream) {

@@ -24,6 +24,10 @@ class Locker : public Client {
   // Whether to ask for anything. Each locker must be granted a lock after faults have stopped.
   bool wants_more() const { return world_.busy() || !granted_since_faults_; }
   virtual bool idle() const = 0;
+  Nanos DrawHold() {
+    return world_.busy() && random().Percent(world_.scenario.long_holds) ? world_.scenario.length
+                                                                         : AWhile();
+  }
   Claim* claim() const { return claim_; }
 
   // Subclasses call this first.

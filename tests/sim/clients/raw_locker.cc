@@ -140,7 +140,7 @@ class RawLocker final : public Locker {
       ++holds_;
       SendAcquire();
     }
-    Later(AWhile(), &RawLocker::Finish);
+    Later(DrawHold(), &RawLocker::Finish);
   }
 
   void OnEnd(Call& call, const absl::Status& status) override {

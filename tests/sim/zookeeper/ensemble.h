@@ -42,6 +42,7 @@ class Ensemble {
   // Whether the server is in touch with a leader that has a quorum.
   bool Healthy(Server& server) const { return Heeds(server) && server.in_touch(); }
   bool whole();
+  bool Leads(const Server& server) const { return &server == leader_; }
   void Observe(std::function<void(const Transaction&)> observer);
 
   // A connection to the server whose turn it is.

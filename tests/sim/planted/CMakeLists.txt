@@ -1,0 +1,29 @@
+# Each patch here plants one bug in a copy of one source file. The copy is linked ahead of the
+# library that has the original, which is then never pulled in. The target `planted_bugs` fails if a
+# patch no longer applies or the simulator misses its bug.
+if(CMAKE_UNITY_BUILD)
+  return() # A library that is one object file cannot have a part of it replaced.
+endif()
+
+add_custom_target(planted_bugs)
+file(GLOB patches CONFIGURE_DEPENDS *.patch)
+foreach(patch IN LISTS patches)
+  cmake_path(GET patch STEM bug)
+  file(STRINGS ${patch} header REGEX "^--- " LIMIT_COUNT 1)
+  string(REPLACE "--- " ${PROJECT_SOURCE_DIR}/ original ${header})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${patch})
+  add_custom_command(
+    OUTPUT ${bug}.cc
+    COMMAND patch --quiet --force --reject-file=- --output=${bug}.cc ${original} ${patch} ||
+            (rm -f ${bug}.cc && false)
+    DEPENDS ${original} ${patch})
+
+  add_executable(planted_${bug} EXCLUDE_FROM_ALL ${bug}.cc)
+  target_link_libraries(planted_${bug} PRIVATE zkgate_sim_objects)
+  target_compile_options(planted_${bug} PRIVATE -O1 -Wno-unused -Wno-unused-parameter)
+  set_target_properties(planted_${bug} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+  add_custom_target(catch_${bug} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/catch.sh ${bug}
+                                         $<TARGET_FILE:planted_${bug}> $<TARGET_FILE:zkgate_sim>)
+  add_dependencies(planted_bugs catch_${bug})
+endforeach()
