@@ -2,10 +2,11 @@ find_package(nlohmann_json CONFIG REQUIRED)
 
 zkgate_add_test(
   e2e_test
-  SOURCES bad_input_test.cc drain_test.cc fixture.cc inspect_test.cc lease_test.cc limits_test.cc
-          lock_nodes_test.cc lock_test.cc members_test.cc modes_test.cc outage_test.cc
-          resume_test.cc revoke_test.cc server_test.cc
+  SOURCES api_page_test.cc bad_input_test.cc dialect_test.cc drain_test.cc fixture.cc
+          inspect_test.cc lease_test.cc limits_test.cc lock_nodes_test.cc lock_test.cc
+          members_test.cc modes_test.cc outage_test.cc resume_test.cc revoke_test.cc server_test.cc
   LIBRARIES zkgate_test_support nlohmann_json::nlohmann_json
   PROGRAMS zkgate unleased_client
   SHARDS 2)
+target_compile_definitions(e2e_test PRIVATE ZKGATE_API_PAGE="${PROJECT_SOURCE_DIR}/docs/api.md")
 set_target_properties(e2e_test PROPERTIES UNITY_BUILD ON)

@@ -29,7 +29,8 @@ TEST_F(Server, ABadFlagIsNamedAndNothingStarts) {
        {"--session_timeout=soon", "--session_timeout=-1s", "--zookeeper_tick=1h", "--heartbeat=0",
         "--lock_root=relative", "--service_root=/a//b", "--max_streams=0", "--max_sessions=-1",
         "--max_session_bytes=3000000", "--listen=127.0.0.1:99999",
-        "--zookeeper=", "--zookeeper=127.0.0.1:port", "--no_such_flag=1"}) {
+        "--zookeeper=", "--zookeeper=127.0.0.1:port", "--dialect=/a=klingon", "--dialect=kazoo",
+        "--no_such_flag=1"}) {
     SCOPED_TRACE(flag);
     const Finished run =
         RunCommand({ProgramPath("zkgate"), flag},
