@@ -134,12 +134,14 @@ void Server::Dispatch(const Completion& completion) {
   if (stream->over()) impl_->streams.erase(stream->id());
 }
 
-void Server::ReadOn() {
+size_t Server::ReadOn() {
   for (const core::StreamId id : impl_->to_read) {
     const auto stream = impl_->streams.find(id);
     if (stream != impl_->streams.end()) stream->second->Read();
   }
+  const size_t count = impl_->to_read.size();
   impl_->to_read.clear();
+  return count;
 }
 
 void Server::Write(core::StreamId stream, core::Payload payload) {

@@ -38,9 +38,9 @@ class Server : public core::StreamPort {
   // Returns false once the server has stopped.
   bool Await(absl::Duration timeout, Completion& completion);
   void Dispatch(const Completion& completion);
-  // A stream gives one request between calls of this. Call it when Await has come up empty, which
-  // means that it has looked at the sockets: then a flood on one stream cannot starve the others.
-  void ReadOn();
+  // A stream gives one request between calls of this. Call it once Await has looked at the sockets:
+  // then a flood on one cannot starve the others. Returns how many streams were waiting for it.
+  size_t ReadOn();
 
   void Write(core::StreamId stream, core::Payload payload) override;
   void Finish(core::StreamId stream, const absl::Status& status) override;

@@ -24,7 +24,10 @@ enum Thread : size_t { kRpcThread, kZooKeeperThread, kThreads };
 constexpr absl::Duration kLongestSleep = absl::Milliseconds(250);
 // Events taken from gRPC before ZooKeeper is written to.
 constexpr int kMostEventsPerFlush = 256;
-constexpr absl::Duration kLongestReadPause = absl::Milliseconds(100);
+// New calls can keep the queue from ever emptying, so streams are read again after this long
+// regardless. It is ample for one request from each, or a flood on many would get its way.
+constexpr absl::Duration kReadPause = absl::Milliseconds(100);
+constexpr absl::Duration kReadPausePerStream = absl::Microseconds(500);
 constexpr absl::Duration kLastWordsTime = absl::Milliseconds(500);
 constexpr absl::Duration kComplaintInterval = absl::Seconds(30);
 constexpr int kHangExitCode = 70;
@@ -77,26 +80,32 @@ absl::StatusOr<int> Engine::Start() {
 }
 
 void Engine::ServeRpc() {
+  // gRPC skips the sockets in the first empty wait after an event, and looks in the second.
+  constexpr int kSocketsRead = 2;
   rpc::Server::Completion completion;
   int unflushed = 0;
-  absl::Time last_read = host_.Now();
-  bool idle = true;
-  while (server_.Await(idle ? kLongestSleep : absl::ZeroDuration(), completion)) {
+  int empty_waits = kSocketsRead;
+  absl::Time read_by = host_.Now();
+  while (server_.Await(empty_waits >= kSocketsRead ? kLongestSleep : absl::ZeroDuration(),
+                       completion)) {
     watchdog_->Beat(kRpcThread);
     const std::lock_guard lock(mutex_);
     const absl::Time now = host_.Now();
-    idle = completion.tag == nullptr;
-    if (!idle) {
+    if (completion.tag == nullptr) {
+      empty_waits = std::min(empty_waits + 1, kSocketsRead);
+    } else {
+      if (std::exchange(empty_waits, 0) == kSocketsRead)
+        read_by = std::max(read_by, now + kReadPause);
+      ++unflushed;
       gateway_.Advance(now);
       server_.Dispatch(completion);
     }
-    if (idle || ++unflushed == kMostEventsPerFlush) {
+    if (empty_waits == 1 || unflushed == kMostEventsPerFlush) {
       unflushed = 0;
       Settle();
     }
-    if (idle || now - last_read > kLongestReadPause) {
-      last_read = now;
-      server_.ReadOn();
+    if (empty_waits == kSocketsRead || now > read_by) {
+      read_by = now + kReadPause + kReadPausePerStream * static_cast<int64_t>(server_.ReadOn());
     }
   }
 }
