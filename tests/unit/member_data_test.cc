@@ -34,6 +34,12 @@ TEST(MemberData, TextIsReadAsPeopleSaveIt) {
   EXPECT_EQ(Summary("10.0.0.1"), "10.0.0.1 0 UP");
 }
 
+TEST(MemberData, AnAddressHasNoPortAndNothingInvisible) {
+  for (const char* address : {"host:80", "\uFEFFhost", "host\u00A0", "ho\u200Bst", "host\u3000"}) {
+    EXPECT_FALSE(IsHost(address)) << address;
+  }
+}
+
 TEST(MemberData, OtherRegistriesJsonIsUnderstood) {
   EXPECT_EQ(Summary("\xEF\xBB\xBF"
                     R"({"address": "a", "port": null, "sslPort": 443})"),

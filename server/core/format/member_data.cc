@@ -97,6 +97,11 @@ bool ReadText(absl::string_view text, v1::Member& member) {
 }  // namespace
 
 bool IsHost(absl::string_view text) {
+  // What comes with pasted text and cannot be seen: Latin-1's controls and no-break space, the
+  // block of spaces and joiners, the ideographic space, and a byte-order mark.
+  for (const char* unseen : {"\xC2", "\xE2\x80", "\xE3\x80\x80", "\xEF\xBB\xBF"}) {
+    if (absl::StrContains(text, unseen)) return false;
+  }
   // One colon is a host with its port. An IPv6 address has more.
   return !text.empty() && IsUtf8(text) && std::count(text.begin(), text.end(), ':') != 1 &&
          std::all_of(text.begin(), text.end(), [](char c) {
