@@ -1,5 +1,6 @@
 """Being a member of a service, and watching who is."""
 
+import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -17,6 +18,7 @@ def register(
 ) -> Iterator[Callable[[], None]]:
     """Keeps the member in the service for the `with` block. Call the result to drain it."""
     join = pb.RegisterRequest.Join(service=service, member=member, lease=timedelta(seconds=lease))
+    join.instance = 1 + secrets.randbits(31)
     stream = LeasedStream[pb.RegisterRequest, pb.RegisterResponse](gateways, "Register", lease)
 
     def handle(response: pb.RegisterResponse) -> bool:

@@ -46,7 +46,8 @@ std::stop_token StopOnSigterm() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   const std::stop_source stop;
   std::thread([signals, stop] {
-    sigwaitinfo(&signals, nullptr);
+    int signal = 0;
+    sigwait(&signals, &signal);
     stop.request_stop();
   }).detach();
   return stop.get_token();

@@ -2,6 +2,8 @@ package gate
 
 import (
 	"context"
+	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -22,8 +24,12 @@ func WithMember(ctx context.Context, g *Gateways, service string, member *pb.Mem
 	type request = pb.RegisterRequest
 	var current atomic.Pointer[pb.Member]
 	current.Store(member)
+	var instance uint32
+	if err := binary.Read(rand.Reader, binary.LittleEndian, &instance); err != nil {
+		return err
+	}
 	var resumeToken []byte
-	joined, updates := make(chan struct{}, 1), make(chan func(uint64) *request, 1)
+	joined, updates := make(chan struct{}), make(chan func(uint64) *request, 1)
 
 	ended, finish := (&leased[*request, *pb.RegisterResponse]{
 		lease: lease,
@@ -31,7 +37,7 @@ func WithMember(ctx context.Context, g *Gateways, service string, member *pb.Mem
 			return c.Register(ctx)
 		},
 		opening: func(id uint64) *request {
-			join := &pb.RegisterRequest_Join{Service: service, Member: current.Load(), Lease: durationpb.New(lease), ResumeToken: resumeToken}
+			join := &pb.RegisterRequest_Join{Service: service, Member: current.Load(), Lease: durationpb.New(lease), ResumeToken: resumeToken, Instance: instance | 1}
 			return &request{Id: id, Request: &pb.RegisterRequest_Join_{Join: join}}
 		},
 		renewal: func(id uint64) *request { return &request{Id: id, Request: &pb.RegisterRequest_Renew_{}} },

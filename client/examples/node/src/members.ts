@@ -1,5 +1,6 @@
 // Being a member of a service, and watching who is.
 
+import { randomInt } from "node:crypto";
 import { isTransient, type Gateways } from "./gateways.js";
 import type { Member } from "./gen/zkgate/v1/Member.js";
 import type { RegisterRequest } from "./gen/zkgate/v1/RegisterRequest.js";
@@ -16,10 +17,11 @@ export async function withMember(
   serve: (drain: () => void) => Promise<void>,
 ): Promise<void> {
   let resumeToken: Buffer | undefined, onJoined: () => void;
+  const instance = randomInt(1, 2 ** 32);
   const joined = new Promise<void>((resolve) => (onJoined = resolve));
   const stream = new LeasedStream<RegisterRequest, RegisterResponse>(gateways, leaseMs, {
     call: (client) => client.Register(),
-    opening: () => ({ join: { service, member, lease: duration(leaseMs), resumeToken } }),
+    opening: () => ({ join: { service, member, lease: duration(leaseMs), resumeToken, instance } }),
     renewal: { renew: {} },
     last: { leave: {} },
     handle(response) {

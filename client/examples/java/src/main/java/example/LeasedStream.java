@@ -35,7 +35,7 @@ abstract class LeasedStream<Q, R> {
   private final Gateways gateways;
   private final MethodDescriptor<Q, R> method;
   final com.google.protobuf.Duration lease;
-  private long tick, sent, answered;
+  private long tick, opened, sent, answered;
   private boolean closing;
   private ClientCall<Q, R> call; // Null between streams.
   private Future<?> timer = new CompletableFuture<>();
@@ -117,7 +117,9 @@ abstract class LeasedStream<Q, R> {
     call.sendMessage(request.apply(sent));
     timer.cancel(false);
     timer = LOOP.schedule(() -> {
-      if (answered < sent || closing)
+      // A cold JVM can take seconds over its first call, and giving up would orphan a claim.
+      boolean warmingUp = answered == 0 && now() < opened + 4 * tick;
+      if (closing || (answered < sent && !warmingUp))
         giveUp("the gateway does not answer");
       else
         send(this::renewal);
@@ -155,6 +157,7 @@ abstract class LeasedStream<Q, R> {
       }
     }, new Metadata());
     call.request(Integer.MAX_VALUE);
+    opened = now();
     send(this::opening);
   }
 }

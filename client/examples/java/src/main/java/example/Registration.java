@@ -8,11 +8,13 @@ import io.zkgate.v1.RegisterRequest;
 import io.zkgate.v1.RegisterResponse;
 import io.zkgate.v1.RegistrationState;
 import java.time.Duration;
+import java.util.concurrent.ThreadLocalRandom;
 
 /** Keeps a member in a service until it is closed. */
 public final class Registration
     extends LeasedStream<RegisterRequest, RegisterResponse> implements AutoCloseable {
   private final String service;
+  private final int instance = ThreadLocalRandom.current().nextInt(1, Integer.MAX_VALUE);
   private Member member;
   private ByteString resumeToken = ByteString.EMPTY;
 
@@ -43,6 +45,7 @@ public final class Registration
   RegisterRequest opening(long id) {
     var join = RegisterRequest.Join.newBuilder()
                    .setService(service)
+                   .setInstance(instance)
                    .setMember(member)
                    .setLease(lease)
                    .setResumeToken(resumeToken);
