@@ -9,7 +9,7 @@ unpacked() { grep -qsxF -- "$1" "$unpack_folder/unpacked"; }
 
 unpack() {
   # A compiler and the C library's headers work only from their proper place.
-  if ! installed g++ || [[ $PWD == *[[:space:]:,\;]* ]]; then
+  if ! installed g++ || [[ $PWD == *[[:space:]:,\;\&]* ]]; then
     die "ask an administrator to run: apt-get update && apt-get install --no-install-recommends $*"
   fi
   say "not root and no sudo, so unpacking them in $unpack_folder"
@@ -22,6 +22,7 @@ unpack() {
     dpkg-deb --extract "$archive" "$unpack_root"
   done
   repair_links
+  find "$unpack_root" -type f -name '*.pc' -exec sed -Ei "s:(=|-I|-L)/usr:\\1$unpack_root/usr:g" {} +
   printf '%s\n' "$@" >>"$unpack_folder/unpacked"
 }
 
