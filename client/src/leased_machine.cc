@@ -28,9 +28,7 @@ void LeasedMachine::OnClosed(absl::Time now, StreamId stream, const absl::Status
     link_.Avoid(std::exchange(candidate_, kNoStream));
     Redial(now);
   } else if (stream == stream_) {
-    // A full gateway is worth leaving only for what must not be lost.
-    const bool full = ever_settled_ && absl::IsResourceExhausted(status);
-    if (active_ && (IsTransient(status) || full)) link_.Avoid(stream_);
+    if (active_ && WorthRetrying(status)) link_.Avoid(stream_);
     Ended(now, status);
   }
   Advance(now);
@@ -111,6 +109,10 @@ void LeasedMachine::Break(absl::Time now, const absl::Status& status) {
   if (IsTransient(status)) link_.Avoid(stream_);
   link_.Close(stream_);
   Ended(now, status);
+}
+
+bool LeasedMachine::WorthRetrying(const absl::Status& status) const {
+  return IsTransient(status) || (ever_settled_ && absl::IsResourceExhausted(status));
 }
 
 void LeasedMachine::Dial(absl::Time now) {

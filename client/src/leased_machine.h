@@ -70,6 +70,10 @@ class LeasedMachine : public Machine {
   // Gives the trusted stream up, as if it had ended with `status`.
   void Break(absl::Time now, const absl::Status& status);
 
+  // Whether to try another gateway. A full one is passed over only for what is already placed: a
+  // new claim or member is told of the limit.
+  bool WorthRetrying(const absl::Status& status) const;
+
   // Whether the opening request of the trusted stream has succeeded.
   bool settled() const { return settled_; }
   absl::Duration lease() const { return lease_; }

@@ -181,14 +181,14 @@ void LockMachine::OnBroken(absl::Time now, const absl::Status& status) {
       End(Phase::kLost,
           absl::AbortedError(absl::StrCat("the lock went with its stream: ", status.message())));
     }
-  } else if (phase_ == Phase::kReleasing && (release_id_ != 0 || !IsTransient(status))) {
+  } else if (phase_ == Phase::kReleasing && (release_id_ != 0 || !WorthRetrying(status))) {
     End(Phase::kIdle, absl::OkStatus());
   }
 }
 
 void LockMachine::OnWaiterBroken(absl::Time now, const absl::Status& status) {
   const bool dropped = absl::IsAborted(status);
-  if (!dropped && !IsTransient(status)) return End(Phase::kFailed, status);
+  if (!dropped && !WorthRetrying(status)) return End(Phase::kFailed, status);
   const bool kept = std::exchange(on_kept_stream_, false);
   const bool progress = settled() || (dropped && !token_.empty());
   if (phase_ == Phase::kWaiting && (dropped || !leased())) {

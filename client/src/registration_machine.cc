@@ -129,7 +129,7 @@ void RegistrationMachine::OnBroken(absl::Time now, const absl::Status& status) {
   if (ReasonOf(status) == v1::ERROR_REASON_REPLACED) return End(Phase::kReplaced, status);
   const bool refused = !IsTransient(status) && !absl::IsAborted(status);
   if (phase_ == Phase::kLeaving) {
-    if (leave_sent_ || !IsTransient(status)) End(Phase::kIdle, absl::OkStatus());
+    if (leave_sent_ || !WorthRetrying(status)) End(Phase::kIdle, absl::OkStatus());
   } else if (phase_ == Phase::kJoining) {
     if (refused) return End(Phase::kFailed, status);
     if (retry().Exhausted(now, give_up_at_)) End(Phase::kFailed, AsUnavailable(status));

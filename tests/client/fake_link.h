@@ -81,6 +81,10 @@ class MachineTest : public testing::Test {
     Pass(absl::ZeroDuration());
   }
 
+  void EndAsFull(StreamId id) {
+    End(id, Error(absl::StatusCode::kResourceExhausted, v1::ERROR_REASON_LIMIT, "--max_streams"));
+  }
+
   // Lets time pass, running each timer when it is due.
   void Pass(absl::Duration time) {
     const absl::Time end = now() + time;

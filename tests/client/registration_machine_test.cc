@@ -113,6 +113,14 @@ TEST_F(RegistrationMachineTest, MovesOnlyIfASuspensionLasts) {
   EXPECT_EQ(newest(), 2U);
 }
 
+TEST_F(RegistrationMachineTest, ALeaveDuringAResumePassesOverAFullGateway) {
+  End(1);
+  member_.Leave(now());
+  EndAsFull(2);
+  Answer(3, "REGISTERED");
+  EXPECT_TRUE(Last(3).has_leave());
+}
+
 TEST_F(RegistrationMachineTest, ALeaveDuringAResumeFollowsIt) {
   End(1);
   member_.Leave(now());

@@ -47,6 +47,35 @@ TEST_F(LockMachineTest, AWaiterResumesWithWhatIsLeftOfItsTimeout) {
   EXPECT_EQ(FromProto(Last(2).acquire().wait_timeout()), absl::Seconds(3));
 }
 
+TEST_F(LockMachineTest, ANewClaimIsToldOfAFullGateway) {
+  lock_.Acquire(now(), {"a"});
+  EndAsFull(1);
+  EXPECT_EQ(ReasonOf(lock_.status()), v1::ERROR_REASON_LIMIT);
+}
+
+TEST_F(LockMachineTest, AResumePassesOverAFullGatewayWhetherWaitingHoldingOrReleasing) {
+  const auto expect_resume = [&] {
+    const std::string token = absl::StrCat("t", newest() - 1);
+    const StreamId full = newest();
+    EndAsFull(full);
+    EXPECT_TRUE(link_.stream(full).avoided);
+    ASSERT_EQ(newest(), full + 1);
+    EXPECT_EQ(Last(newest()).acquire().resume_token(), token);
+    Answer(newest(), "HELD");
+    Pass(absl::Seconds(1));
+  };
+  lock_.Acquire(now(), {"a"});
+  Answer(1, "WAITING");
+  End(1);
+  expect_resume();
+  End(3);
+  expect_resume();
+  End(5);
+  lock_.Release(now());
+  expect_resume();
+  EXPECT_TRUE(Last(7).has_release());
+}
+
 TEST_F(LockMachineTest, AWaiterThatLostItsPlaceJoinsTheQueueAgain) {
   lock_.Acquire(now(), {"a"});
   Answer(1, "WAITING");

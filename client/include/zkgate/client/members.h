@@ -56,7 +56,7 @@ class Registration {
 
   // Replaces the address, port, metadata and status, and waits until ZooKeeper has them. If the
   // gateway refuses them the member stays as it was. UNAVAILABLE means not yet: the update is kept,
-  // and applies when the member is back.
+  // and applies when the member is back, unless a gateway refuses it then.
   absl::Status Update(v1::Member member);
 
   // Updates the status alone. A draining member stays listed, and should be sent no new work.
