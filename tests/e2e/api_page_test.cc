@@ -68,7 +68,7 @@ class ApiPage : public EndToEnd {
     for (const auto& [path, value] : Json(shown.flatten()).get<Json::object_t>()) {
       const Json::json_pointer field(path);
       if (!actual.contains(field)) continue;
-      if (field.back() == "fencingToken") {
+      if (field.back() == "fencing_token") {
         shown[field] = tokens_.try_emplace(value.dump(), actual[field]).first->second;
       } else if (field.back() == "revision" || value == "…") {
         shown[field] = actual[field];
@@ -92,8 +92,10 @@ class ApiPage : public EndToEnd {
   }
 
   static Json ToJson(const google::protobuf::Message& response) {
+    google::protobuf::util::JsonPrintOptions options;
+    options.preserve_proto_field_names = true;
     std::string json;
-    if (!google::protobuf::util::MessageToJsonString(response, &json).ok()) Fail("not printable");
+    if (!MessageToJsonString(response, &json, options).ok()) Fail("not printable");
     return Json::parse(json);
   }
 
