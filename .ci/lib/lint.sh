@@ -20,8 +20,9 @@ lint_api() {
 
 lint_cpp() {
   configure build-lint "${clang[@]:?}" -DZKGATE_FUZZ=ON "${checking_build[@]:?}"
-  local protos=(proto/zkgate/v1/*.proto)
-  compile build-lint "${protos[@]/%.proto/.pb.h}"
+  local generated
+  mapfile -t generated < <(ninja -C build-lint -t targets all | grep -oP '^[^/].*\.pb\.h(?=:)')
+  compile build-lint "${generated[@]}"
   run-clang-tidy-16 -p build-lint -quiet -j "$(nproc)" '^(?!.*\.pb\.cc$)'
 }
 
