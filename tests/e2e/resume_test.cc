@@ -201,5 +201,16 @@ TEST_F(Resume, AMemberThatComesBackNeverEvictsANewerOne) {
   EXPECT_EQ(ListMembers(gateway(), "s").value().members().at(0).port(), 2);
 }
 
+TEST_F(Resume, AGatewayWhoseSessionCannotCoverTheLeaseLeavesTheClaimAlone) {
+  const Holder holder(gateway(), {.name = "a", .lease = kLongLease});
+  const std::string node = OnlyChild("/locks/a");
+  const auto resume = AcquireRequest(
+      {.name = "a", .lease = kLongLease, .resume_token = holder.first.resume_token()});
+  LockStream lock(NewGateway({kShortSession}));
+  lock.Send(resume);
+  EXPECT_THAT(lock.AwaitEnd(), FailsWith(kUnavailable, ERROR_REASON_LIMIT, "--session_timeout"));
+  EXPECT_EQ(OnlyChild("/locks/a"), node);
+}
+
 }  // namespace
 }  // namespace zkgate::test

@@ -41,7 +41,7 @@ absl::Status SessionLost() {
 
 }  // namespace
 
-Claim::Claim(Context& context, LockQueue& queue, ClaimSpec spec, Client& client, Ticket room)
+Claim::Claim(Context& context, LockQueue& queue, ClaimSpec spec, Client& client, Reservation room)
     : context_(context),
       queue_(queue),
       session_(queue.session()),
@@ -61,9 +61,8 @@ Claim::Claim(Context& context, LockQueue& queue, ClaimSpec spec, Client& client,
     if (spec.lease) lease_.emplace(std::min(*spec.lease, session_.horizon().cover()), started_);
     return;
   }
-  // The previous gateway may have promised a whole lease just now. No gateway with this session
-  // timeout grants a longer one than that, and a forged one must not pin a node.
-  lease_.emplace(std::min(spec.token->lease, context.options().session_timeout), started_);
+  // The previous gateway may have promised a whole lease just now.
+  lease_.emplace(spec.token->lease, started_);
   promised_ = true;
   resumed_as_holder_ = spec.token->held;
   if (resumed_as_holder_) deadline_ = lease_->end();
