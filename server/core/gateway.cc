@@ -14,6 +14,7 @@ class Gateway::Impl {
  public:
   Impl(Options options, Ports ports, absl::Time now)
       : context_(std::move(options), ports, now),
+        quotas_(context_.options()),
         services_(context_),
         drain_timer_(context_.clock(), [this] { ForEachCall(&Call::OnDrainOver); }) {
     AddLockMethods(methods_);
@@ -30,17 +31,17 @@ class Gateway::Impl {
 
   void Open(StreamId stream, absl::string_view method, const std::string& peer) {
     const auto factory = methods_.find(method);
-    const absl::Status status = factory == methods_.end() ? absl::UnimplementedError(Quote(method))
-                                                          : CheckRoomForStream(peer);
-    if (!status.ok()) return context_.ports().streams.Finish(stream, status);
-    Ticket quota = CountStream(peer);
-    calls_[stream] = {.call = factory->second(services_, stream, quota), .quota = quota};
+    absl::StatusOr<Quota> quota = quotas_.OpenStream(peer);
+    if (context_.draining()) quota = Draining();
+    if (factory == methods_.end()) quota = absl::UnimplementedError(Quote(method));
+    if (!quota.ok()) return context_.ports().streams.Finish(stream, quota.status());
+    (calls_[stream] = factory->second(services_, stream))->set_quota(*std::move(quota));
   }
 
   // Null for a stream that was refused.
   Call* Find(StreamId stream) {
     const auto entry = calls_.find(stream);
-    return entry == calls_.end() ? nullptr : entry->second.call.get();
+    return entry == calls_.end() ? nullptr : entry->second.get();
   }
 
   Call* FindOpen(StreamId stream) {
@@ -49,7 +50,7 @@ class Gateway::Impl {
   }
 
   void Close(StreamId stream) {
-    if (auto entry = calls_.extract(stream)) entry.mapped().call->OnClosed();
+    if (auto entry = calls_.extract(stream)) entry.mapped()->OnClosed();
   }
 
   void Flush() {
@@ -76,34 +77,6 @@ class Gateway::Impl {
   bool drained() const { return drained_; }
 
  private:
-  struct Entry {
-    std::unique_ptr<Call> call;
-    Ticket quota;
-  };
-
-  absl::Status CheckRoomForStream(const std::string& peer) const {
-    const Options& options = context_.options();
-    if (context_.draining()) return Draining();
-    if (streams_ >= options.max_streams) {
-      return OverLimit("the number of streams", options.max_streams, "max_streams");
-    }
-    const auto count = streams_by_peer_.find(peer);
-    if (count != streams_by_peer_.end() && count->second >= options.max_streams_per_connection) {
-      return OverLimit("the number of streams on this connection",
-                       options.max_streams_per_connection, "max_streams_per_connection");
-    }
-    return absl::OkStatus();
-  }
-
-  Ticket CountStream(const std::string& peer) {
-    ++streams_;
-    ++streams_by_peer_[peer];
-    return MakeTicket([this, peer] {
-      --streams_;
-      if (--streams_by_peer_[peer] == 0) streams_by_peer_.erase(peer);
-    });
-  }
-
   // In the order of their ids, since the map's own order differs from run to run.
   void ForEachCall(void (Call::*event)()) {
     std::vector<StreamId> streams;
@@ -116,11 +89,10 @@ class Gateway::Impl {
   }
 
   Context context_;
-  size_t streams_ = 0;
-  absl::flat_hash_map<std::string, size_t> streams_by_peer_;
+  Quotas quotas_;
   Services services_;
   Methods methods_;
-  absl::flat_hash_map<StreamId, Entry> calls_;
+  absl::flat_hash_map<StreamId, std::unique_ptr<Call>> calls_;
   Timer drain_timer_;
   bool drained_ = false;
 };

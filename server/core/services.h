@@ -5,6 +5,7 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
+#include "server/core/base/shared_runs.h"
 #include "server/core/call/call.h"
 #include "server/core/lock/lock_board.h"
 #include "server/core/lock/locks.h"
@@ -13,6 +14,7 @@
 #include "server/core/nodes/node_state.h"
 #include "server/core/session/pool.h"
 #include "server/core/view/feeds.h"
+#include "server/core/view/tree_search.h"
 
 namespace zkgate::core {
 
@@ -24,7 +26,8 @@ struct Services {
         locks(shared, pool),
         registrations(shared, pool),
         rosters(shared, pool.views()),
-        boards(shared, pool.views()) {}
+        boards(shared, pool.views()),
+        searches(shared) {}
 
   Context& context;
   SessionPool pool;
@@ -32,18 +35,16 @@ struct Services {
   Registrations registrations;
   Feeds<Roster> rosters;
   Feeds<LockBoard> boards;
+  SharedRuns<TreeSearch::Names> searches;
   NodeState nodes;
 };
 
-// Whatever outlives the stream on its behalf holds on to `quota`, and so still counts as a stream.
-using CallFactory = std::unique_ptr<Call> (*)(Services& services, StreamId stream,
-                                              const Ticket& quota);
+using CallFactory = std::unique_ptr<Call> (*)(Services& services, StreamId stream);
 // By gRPC's path.
 using Methods = absl::flat_hash_map<std::string, CallFactory>;
 
-// The factory of a call that is made from the services and its stream alone.
 template <typename CallType>
-std::unique_ptr<Call> MakeCall(Services& services, StreamId stream, const Ticket& /*quota*/) {
+std::unique_ptr<Call> MakeCall(Services& services, StreamId stream) {
   return std::make_unique<CallType>(services, stream);
 }
 

@@ -26,6 +26,10 @@ void Health::SetServing(bool serving) {
 }
 
 void Health::OnOpen(core::StreamId stream, absl::string_view method, const std::string& /*peer*/) {
+  constexpr size_t kMostCalls = 100'000;
+  if (calls_.size() >= kMostCalls) {
+    return streams_.Finish(stream, absl::ResourceExhaustedError("too many health calls are open"));
+  }
   calls_[stream].watch = absl::EndsWith(method, "/Watch");
 }
 

@@ -37,6 +37,8 @@ class RawService : public grpc::Service {
 
 namespace {
 
+constexpr int kMostReflectionThreads = 32;
+
 int Milliseconds(absl::Duration duration) {
   return static_cast<int>(absl::ToInt64Milliseconds(duration));
 }
@@ -101,6 +103,8 @@ absl::StatusOr<int> Server::Start(const Options& options) {
   // And it cuts off a client that pings more often than every five minutes, with its locks.
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
   builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  // Reflection is synchronous, so each of its open streams takes a thread.
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMostReflectionThreads));
   for (RawService& service : impl_->services) builder.RegisterService(&service);
   impl_->queue = builder.AddCompletionQueue();
   impl_->server = builder.BuildAndStart();

@@ -179,6 +179,10 @@ void AddLimits(Flags& flags, core::Options& core) {
   flags.Count("max_streams", core.max_streams, kMany, "Calls open at once");
   flags.Count("max_streams_per_connection", core.max_streams_per_connection, kMany,
               "The same, on one connection");
+  flags.Count("max_path_bytes_per_connection", core.max_path_bytes_per_connection, size_t{1} << 30,
+              "Bytes of the sessions' paths that one connection may use");
+  flags.Count("max_buffered_bytes_per_connection", core.max_buffered_bytes_per_connection,
+              size_t{1} << 40, "Bytes of large messages held for one connection");
   flags.Count("max_sessions", core.max_sessions, 1000, "ZooKeeper sessions for claims and members");
   flags.Count("max_session_bytes", core.max_session_bytes, size_t{768} << 10,
               "Bytes of ephemeral and watched paths on one session");

@@ -190,5 +190,32 @@ TEST_F(Limits, AClientThatFloodsAndNeverReadsStarvesNobody) {
   EXPECT_THAT(zookeeper().Children("/locks/flooded"), SizeIs(1));
 }
 
+TEST_F(Limits, OneConnectionCannotTakeEverySessionsBudget) {
+  const Gateway& server = StartGateway({"--max_path_bytes_per_connection=1000"});
+  const Channel greedy = Connect(server.address());
+  const std::string name(200, 'n');
+  Holder first(greedy, {.name = name + "1"});
+  const auto exceeds = Exceeds("--max_path_bytes_per_connection");
+  EXPECT_THAT(RefusalOf(greedy, AcquireRequest({.name = name + "2"})), exceeds);
+  EXPECT_THAT(RefusalOf(greedy, JoinRequest({.service = name, .id = name})), exceeds);
+  const Holder other(Connect(server.address()), {.name = name + "3"});
+  first.AwaitReply(first.Release());
+  const Holder again(greedy, {.name = name + "2"});
+}
+
+TEST_F(Limits, LargeMessagesAreHeldForAConnectionOnlyUpToItsShare) {
+  const Channel channel = NewGateway({"--max_buffered_bytes_per_connection=20000"});
+  zookeeper().Create("/small", "", kPersistent);
+  zookeeper().Create("/large", "", kPersistent);
+  std::list<MembersStream> watchers;
+  for (int i = 0; i < 10; ++i) watchers.emplace_back(channel, "/small").AwaitIds({});
+  // Watchers share one copy of a list.
+  zookeeper().Create("/small/m", std::string(15'000, ' '), kPersistent);
+  for (MembersStream& watcher : watchers) watcher.AwaitIds({"m"});
+  zookeeper().Create("/large/m", std::string(25'000, ' '), kPersistent);
+  EXPECT_THAT(MembersStream(channel, "/large").AwaitEnd(),
+              Exceeds("--max_buffered_bytes_per_connection"));
+}
+
 }  // namespace
 }  // namespace zkgate::test

@@ -190,5 +190,29 @@ TEST_F(Members, WatchersSeeAKilledMemberGo) {
   watcher.AwaitIds({});
 }
 
+TEST_F(Members, AJoinCannotReplaceALocksClaim) {
+  Holder holder(gateway(), {.name = "a"});
+  const std::string claim = DescribeLock(gateway(), "a").value().holders(0).node();
+  for (const std::string& id : {claim, std::string(32, 'a') + "__lock__0000000000"}) {
+    EXPECT_THAT(RefusalOf(gateway(), JoinRequest({.service = "/locks/a", .id = id})),
+                FailsWith(kInvalidArgument, ERROR_REASON_BAD_FIELD, "member.id"));
+  }
+  EXPECT_EQ(holder.State(), LOCK_STATE_HELD);
+}
+
+TEST_F(Members, AJoinThatItsClientGaveUpOnDoesNotReplaceTheNextOne) {
+  v1::RegisterRequest late = JoinRequest({.service = "s", .id = "m", .instance = 7});
+  late.set_id(NextRequestId());
+  Member member(gateway(), {.service = "s", .id = "m", .instance = 7});
+  RegisterStream abandoned(NewGateway());
+  abandoned.SendUnnumbered(late);
+  EXPECT_THAT(abandoned.AwaitEnd(), FailsWith(kAborted, ERROR_REASON_SUPERSEDED));
+  EXPECT_EQ(member.State(), REGISTRATION_STATE_REGISTERED);
+  EXPECT_TRUE(ComesToHave("/services/s", 1));
+
+  const Member successor(gateway(), {.service = "s", .id = "m", .instance = 8});
+  member.Await(REGISTRATION_STATE_REPLACED);
+}
+
 }  // namespace
 }  // namespace zkgate::test

@@ -31,6 +31,7 @@ v1::RegisterRequest JoinRequest(const JoinFields& fields) {
   join.mutable_member()->set_port(fields.port);
   if (fields.lease) ToProto(*fields.lease, join.mutable_lease());
   join.set_resume_token(fields.resume_token);
+  join.set_instance(fields.instance);
   return request;
 }
 

@@ -35,6 +35,7 @@ struct JoinFields {
   uint32_t port = 80;
   std::optional<absl::Duration> lease{};
   std::string resume_token{};
+  uint32_t instance = 0;
 };
 v1::RegisterRequest JoinRequest(const JoinFields& fields);
 

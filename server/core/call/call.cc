@@ -8,6 +8,8 @@ namespace zkgate::core {
 namespace {
 
 constexpr size_t kBacklog = 8;
+// The limit on streams bounds messages up to this size, and those of Lock and Register all are.
+constexpr size_t kFreeBytes = 4096;
 
 }  // namespace
 
@@ -18,25 +20,37 @@ Call::Call(Context& context, StreamId stream)
 
 bool Call::backlog_full() const { return backlog_.size() >= kBacklog; }
 
+bool Call::Buffer(const void* message, size_t bytes, Ticket& ticket) {
+  if (bytes <= kFreeBytes) return true;
+  const absl::StatusOr<Ticket> taken = quota_.TakeBuffer(message, bytes);
+  taken.ok() ? void(ticket = *taken) : Finish(taken.status());
+  return taken.ok();
+}
+
 void Call::Send(Payload payload) {
-  if (ended_) return;
+  Ticket buffer;
+  if (ended_ || !Buffer(payload.get(), payload->size(), buffer)) return;
   last_sent_ = context_.now();
   if (!heartbeat_.is_set()) heartbeat_.SetIn(context_.options().heartbeat);
-  if (!std::exchange(writing_, true)) {
-    return context_.ports().streams.Write(stream_, std::move(payload));
-  }
+  Outgoing outgoing{.payload = std::move(payload), .buffer = std::move(buffer)};
+  if (!writing()) return Write(std::move(outgoing));
   // The oldest goes, because the last two may be SUSPENDED and LOST.
   if (backlog_full()) backlog_.erase(backlog_.begin());
-  backlog_.push_back(std::move(payload));
+  backlog_.push_back(std::move(outgoing));
+}
+
+void Call::Write(Outgoing outgoing) {
+  in_flight_ = std::move(outgoing);
+  context_.ports().streams.Write(stream_, in_flight_.payload);
 }
 
 void Call::OnWritten() {
+  in_flight_ = {};
   if (backlog_.empty()) {
-    writing_ = false;
     if (!ended_) OnCaughtUp();
     return;
   }
-  context_.ports().streams.Write(stream_, std::move(backlog_.front()));
+  Write(std::move(backlog_.front()));
   backlog_.erase(backlog_.begin());
   if (ended_ && backlog_.empty()) context_.ports().streams.Finish(stream_, status_);
 }
@@ -69,7 +83,7 @@ void Call::CheckHeartbeat() {
   const absl::Duration interval = context_.options().heartbeat;
   if (context_.now() < last_sent_ + interval) return heartbeat_.Set(last_sent_ + interval);
   heartbeat_.SetIn(interval);
-  if (!writing_) OnHeartbeat();
+  if (!writing()) OnHeartbeat();
 }
 
 }  // namespace zkgate::core

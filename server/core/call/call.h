@@ -3,12 +3,14 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/strings/string_view.h"
 #include "google/protobuf/message_lite.h"
 #include "server/core/base/context.h"
+#include "server/core/base/quota.h"
 #include "server/core/base/status.h"
 
 namespace zkgate::core {
@@ -32,6 +34,8 @@ class Call {
   // The time for clients to move is over. The call must end.
   virtual void OnDrainOver() { Finish(Draining()); }
 
+  // Before any event.
+  void set_quota(Quota quota) { quota_ = std::move(quota); }
   void OnWritten();
   void OnClosed();
   bool ended() const { return ended_; }
@@ -51,19 +55,29 @@ class Call {
   // Everything sent so far has been written.
   virtual void OnCaughtUp() {}
 
-  bool writing() const { return writing_; }
+  bool writing() const { return in_flight_.payload != nullptr; }
   bool backlog_full() const;
   Context& context() const { return context_; }
+  const Quota& quota() const { return quota_; }
+  // Pays for holding a message, if it is large. Ends the call and returns false if it cannot.
+  bool Buffer(const void* message, size_t bytes, Ticket& ticket);
 
  private:
+  struct Outgoing {
+    Payload payload;
+    Ticket buffer;
+  };
+
+  void Write(Outgoing outgoing);
   void End();
   void CheckHeartbeat();
 
   Context& context_;
   const StreamId stream_;
-  std::vector<Payload> backlog_;
+  Quota quota_;
+  Outgoing in_flight_;
+  std::vector<Outgoing> backlog_;
   absl::Status status_;
-  bool writing_ = false;
   bool ended_ = false;
   absl::Time last_sent_;
   Timer heartbeat_;

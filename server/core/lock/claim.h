@@ -11,6 +11,7 @@
 #include "server/core/lock/handovers.h"
 #include "server/core/lock/takeover.h"
 #include "server/core/session/own_node.h"
+#include "server/core/session/pool.h"
 #include "zkgate/v1/coordination.pb.h"
 
 namespace zkgate::core {
@@ -41,8 +42,7 @@ class Claim : private OwnNode::Listener {
     virtual void OnClaimFailed(const absl::Status& status) = 0;
   };
 
-  // `room` holds whatever the claim is counted against.
-  Claim(Context& context, LockQueue& queue, ClaimSpec spec, Client& client, Ticket room);
+  Claim(Context& context, LockQueue& queue, ClaimSpec spec, Client& client, Reservation room);
   void Start(bool directory_exists);
 
   // For the client. After Release or Abandon it must not use the claim again.
@@ -78,7 +78,8 @@ class Claim : private OwnNode::Listener {
   uint64_t serial() const { return serial_; }
   // Another claim is being granted past this released one.
   void OnPassed(Handovers& handovers) {
-    if (!std::exchange(passed_, true)) handover_ = handovers.Begin();
+    passed_ = true;
+    handover_ = handovers.Begin();
   }
   bool passed() const { return passed_; }
 
@@ -104,7 +105,7 @@ class Claim : private OwnNode::Listener {
   Session& session_;
   Client* client_;
   const uint64_t serial_;
-  const Ticket room_;
+  const Reservation room_;
   std::string owner_;
   std::string secret_;
   ClaimName name_;  // Its sequence is negative until it is known, and if it cannot be used.

@@ -4,14 +4,14 @@
 #include <string>
 
 #include "server/core/call/holding_call.h"
-#include "server/core/lock/locks.h"
+#include "server/core/services.h"
 
 namespace zkgate::core {
 
 // Coordination.Lock.
 class LockCall : public HoldingCall<v1::LockRequest>, private Claim::Client {
  public:
-  LockCall(Context& context, StreamId stream, Locks& locks, Ticket quota);
+  LockCall(Services& services, StreamId stream);
 
   void OnDrainOver() override;
 
@@ -29,7 +29,6 @@ class LockCall : public HoldingCall<v1::LockRequest>, private Claim::Client {
   void OnClaimFailed(const absl::Status& status) override;
 
   Locks& locks_;
-  const Ticket quota_;
   Claim* claim_ = nullptr;
   std::string directory_;
   ClaimMode mode_;

@@ -42,7 +42,7 @@ LockQueue::LockQueue(Context& context, SessionPool& pool, Handovers& handovers, 
       watches_(std::move(watches)),
       directory_(std::move(directory)),
       on_idle_(std::move(on_idle)),
-      view_(session(), directory_, *this),
+      view_(context.clock(), session(), directory_, *this),
       health_(session().health_changed().Subscribe([this] {
         for (Claim* claim : AllClaims()) claim->OnHealthChanged();
         Admit();
@@ -57,7 +57,7 @@ LockQueue::LockQueue(Context& context, SessionPool& pool, Handovers& handovers, 
         on_idle_();
       }) {}
 
-Claim& LockQueue::Add(ClaimSpec spec, Claim::Client& client, Ticket room) {
+Claim& LockQueue::Add(ClaimSpec spec, Claim::Client& client, Reservation room) {
   idle_timer_.Cancel();
   auto claim = std::make_shared<Claim>(context_, *this, std::move(spec), client, std::move(room));
   claims_.emplace_hint(claims_.end(), claim->serial(), claim);
@@ -70,6 +70,11 @@ void LockQueue::OnCreated(Claim& claim) {
   if (!claim.has_usable_node()) return RefuseExhausted(claim);
   placing_.push_back(&claim);
   view_.Add(claim);
+}
+
+void LockQueue::OnNodeEnded(const Claim& claim, bool surely_gone) {
+  std::erase(passed_, &claim);
+  view_.Remove(claim, surely_gone);
 }
 
 void LockQueue::Forget(Claim& claim) {
@@ -122,7 +127,11 @@ void LockQueue::GrantAdmitted() {
     }
     if (!admission.Admits(entry.limit)) break;
     if (claim == nullptr || !claim->wants_grant()) continue;
-    for (Claim* ahead : passed) ahead->OnPassed(handovers_);
+    for (Claim* ahead : passed) {
+      if (ahead->passed()) continue;
+      ahead->OnPassed(handovers_);
+      passed_.push_back(ahead);
+    }
     claim->Grant();
   }
 }
@@ -161,9 +170,8 @@ uint32_t LockQueue::Position(const Claim& claim) const {
 
 std::string LockQueue::ReleasedAhead(const Claim& claim) const {
   std::string secrets;
-  for (const QueueView::Entry& entry : view_.entries()) {
-    if (entry.claim == &claim || secrets.size() == kMostReleasedAhead * kSecretBytes) break;
-    if (entry.claim != nullptr && entry.claim->passed()) secrets += entry.claim->secret();
+  for (const Claim* each : passed_) {
+    if (each->name().sequence < claim.name().sequence) secrets += each->secret();
   }
   return secrets;
 }

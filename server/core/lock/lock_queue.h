@@ -22,14 +22,14 @@ class LockQueue : private QueueView::Listener {
   LockQueue(Context& context, SessionPool& pool, Handovers& handovers, Reservation watches,
             std::string directory, std::function<void()> on_idle);
 
-  Claim& Add(ClaimSpec spec, Claim::Client& client, Ticket room);
+  Claim& Add(ClaimSpec spec, Claim::Client& client, Reservation room);
 
   Session& session() const { return *watches_.session; }
   const std::string& directory() const { return directory_; }
 
   // For its claims.
   void OnCreated(Claim& claim);
-  void OnNodeEnded(const Claim& claim, bool surely_gone) { view_.Remove(claim, surely_gone); }
+  void OnNodeEnded(const Claim& claim, bool surely_gone);
   void Forget(Claim& claim);
   void Admit();
   uint32_t Position(const Claim& claim) const;
@@ -59,6 +59,8 @@ class LockQueue : private QueueView::Listener {
   std::map<uint64_t, std::shared_ptr<Claim>> claims_;
   // They have nodes, and have been told neither that they hold nor that they wait.
   std::vector<Claim*> placing_;
+  // Released, with others granted past them, and their nodes not yet gone.
+  std::vector<const Claim*> passed_;
   // Their sequence numbers are too near the end to use.
   std::vector<Claim*> exhausted_;
   bool directory_exists_ = false;

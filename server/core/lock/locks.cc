@@ -1,5 +1,6 @@
 #include "server/core/lock/locks.h"
 
+#include "absl/strings/str_cat.h"
 #include "server/core/base/status.h"
 
 namespace zkgate::core {
@@ -19,10 +20,21 @@ size_t ClaimNameBytes(const ClaimSpec& spec) {
 
 }  // namespace
 
-absl::StatusOr<Claim*> Locks::Acquire(ClaimSpec spec, Claim::Client& client, Ticket quota) {
+absl::StatusOr<Claim*> Locks::Acquire(ClaimSpec spec, Claim::Client& client, const Quota& quota) {
   const size_t path_bytes = spec.directory.size() + ClaimNameBytes(spec);
+  const absl::StatusOr<Ticket> share =
+      quota.TakePathBytes(path_bytes + kQueueWatches * spec.directory.size());
+  if (!share.ok()) return share.status();
   const absl::StatusOr<Session*> session = pool_.WithRoom(path_bytes, 1 + kQueueWatches);
   if (!session.ok()) return session.status();
+
+  const absl::Duration cover = (*session)->horizon().cover();
+  if (spec.token && spec.token->lease > cover) {
+    return Error(
+        absl::StatusCode::kUnavailable, v1::ERROR_REASON_LIMIT,
+        absl::StrCat("this gateway cannot take over a lease of more than ",
+                     absl::FormatDuration(cover), " (--session_timeout); try another gateway"));
+  }
 
   const auto [entry, fresh] = queues_.try_emplace({*session, spec.directory});
   if (fresh) {
@@ -31,8 +43,8 @@ absl::StatusOr<Claim*> Locks::Acquire(ClaimSpec spec, Claim::Client& client, Tic
         spec.directory,
         [this, key = entry->first] { context_.Retire(std::move(queues_.extract(key).mapped())); });
   }
-  Ticket room = std::make_shared<std::pair<Ticket, Ticket>>(
-      pool_.Reserve(**session, path_bytes).ticket, std::move(quota));
+  Reservation room = pool_.Reserve(**session, path_bytes);
+  room.share = *share;
   return &entry->second->Add(std::move(spec), client, std::move(room));
 }
 

@@ -19,9 +19,8 @@ class Locks {
   Locks(Context& context, SessionPool& pool)
       : context_(context), pool_(pool), handovers_(context) {}
 
-  // The claim holds on to `quota` for as long as it lasts, and tells `client` nothing before this
-  // returns.
-  absl::StatusOr<Claim*> Acquire(ClaimSpec spec, Claim::Client& client, Ticket quota);
+  // The claim tells `client` nothing before this returns.
+  absl::StatusOr<Claim*> Acquire(ClaimSpec spec, Claim::Client& client, const Quota& quota);
 
   Handovers& handovers() { return handovers_; }
 

@@ -77,8 +77,7 @@ class CheckTokenCall : public SingleRequestCall<v1::CheckTokenRequest> {
 
 class ListLocksCall : public NamesCall<v1::ListLocksRequest, v1::ListLocksResponse> {
  public:
-  ListLocksCall(Services& services, StreamId stream)
-      : NamesCall(services.context, stream, services.pool.views()) {}
+  using NamesCall::NamesCall;
 
  private:
   absl::Status Start(const v1::ListLocksRequest& /*request*/) override {
@@ -94,10 +93,7 @@ class ListLocksCall : public NamesCall<v1::ListLocksRequest, v1::ListLocksRespon
 }  // namespace
 
 void AddLockMethods(Methods& methods) {
-  methods["/zkgate.v1.Coordination/Lock"] = [](Services& services, StreamId stream,
-                                               const Ticket& quota) -> std::unique_ptr<Call> {
-    return std::make_unique<LockCall>(services.context, stream, services.locks, quota);
-  };
+  methods["/zkgate.v1.Coordination/Lock"] = MakeCall<LockCall>;
   methods["/zkgate.v1.Coordination/WatchLock"] = MakeCall<WatchLockCall>;
   methods["/zkgate.v1.Coordination/DescribeLock"] = MakeCall<DescribeLockCall>;
   methods["/zkgate.v1.Coordination/CheckToken"] = MakeCall<CheckTokenCall>;

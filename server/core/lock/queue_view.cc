@@ -13,6 +13,10 @@ namespace zkgate::core {
 
 namespace {
 
+constexpr ptrdiff_t kFarBack = 128;
+constexpr absl::Duration kQuickestTurn = absl::Microseconds(50);
+constexpr absl::Duration kLongestListDelay = absl::Milliseconds(200);
+
 bool WaitsFor(absl::string_view node, Recipe theirs, Recipe ours) {
   // go-zookeeper's lock has Curator's marker after an id without dashes, and reads Kazoo's and the
   // read/write markers too.
@@ -23,13 +27,15 @@ bool WaitsFor(absl::string_view node, Recipe theirs, Recipe ours) {
 
 }  // namespace
 
-QueueView::QueueView(Session& session, const std::string& directory, Listener& listener)
+QueueView::QueueView(Clock& clock, Session& session, const std::string& directory,
+                     Listener& listener)
     : session_(session),
       directory_(directory),
       listener_(listener),
-      strangers_(session, directory, [this](bool needs_listing) {
-        needs_listing ? List() : listener_.OnViewChanged();
-      }) {}
+      strangers_(
+          session, directory,
+          [this](bool needs_listing) { needs_listing ? List() : listener_.OnViewChanged(); }),
+      list_later_(clock, [this] { List(); }) {}
 
 void QueueView::Add(Claim& claim) {
   const int64_t sequence = claim.name().sequence;
@@ -78,10 +84,12 @@ void QueueView::Stop() {
   list_.reset();
   directory_watch_.reset();
   strangers_.Clear();
+  list_later_.Cancel();
 }
 
 // A listing that is still to be answered reflects everything that we have heard of so far.
 void QueueView::List() {
+  list_later_.Cancel();
   if (std::exchange(listing_, true)) return;
   if (watched_czxid_ == 0 || watched_connection_ != session_.connection()) {
     watched_czxid_ = 0;
@@ -139,10 +147,15 @@ void QueueView::OnChildrenChanged() {
   if (foreign_ == 0) return;
   const auto foreign = std::find_if(entries_.begin(), entries_.end(),
                                     [](const Entry& entry) { return entry.claim == nullptr; });
-  const bool blocks_one_of_ours = std::any_of(foreign, entries_.end(), [](const Entry& entry) {
+  const auto blocked = std::find_if(foreign, entries_.end(), [](const Entry& entry) {
     return entry.claim != nullptr && entry.claim->wants_grant();
   });
-  if (blocks_one_of_ours) List();
+  if (blocked == entries_.end()) return;
+  // Far down a long queue there is no hurry, and a listing at every change would be quadratic.
+  const ptrdiff_t distance = blocked - foreign;
+  if (distance < kFarBack) return List();
+  if (!list_later_.is_set())
+    list_later_.SetIn(std::min(distance * kQuickestTurn, kLongestListDelay));
 }
 
 void QueueView::AddForeign(const std::string& child, const ZkReply& listing, const Claim* ours) {

@@ -35,7 +35,7 @@ class QueueView {
     virtual void OnMismatch(const std::string& node, Recipe theirs) = 0;
   };
 
-  QueueView(Session& session, const std::string& directory, Listener& listener);
+  QueueView(Clock& clock, Session& session, const std::string& directory, Listener& listener);
 
   // Takes in a claim whose node was just created, at once if that is safe and else by listing.
   void Add(Claim& claim);
@@ -75,6 +75,7 @@ class QueueView {
   Ticket list_;
   Ticket directory_watch_;
   Strangers strangers_;
+  Timer list_later_;
 };
 
 }  // namespace zkgate::core

@@ -69,6 +69,11 @@ absl::Status Strangers::End() {
 void Strangers::Read(const std::string& name, bool beside_locks, Stranger& stranger) {
   const auto on_reply = [this, name, beside_locks, &stranger](const ZkReply& reply) {
     const auto& leases = reply.children;
+    if (reply.code == ZkCode::kNoNode) {
+      // If it is in the next listing, it is another node.
+      stranger.recheck = true;
+      return on_read_(true);
+    }
     if (name == kCuratorLeases) {
       const bool in_use = std::any_of(leases.begin(), leases.end(), IsCuratorLease);
       stranger.verdict =

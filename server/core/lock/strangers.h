@@ -42,7 +42,7 @@ class Strangers {
 
   struct Stranger {
     Verdict verdict = Verdict::kCounts;
-    bool recheck = false;  // Its verdict has served one listing, and may not hold for the next.
+    bool recheck = false;  // The verdict may not hold for the next listing.
     Ticket read;
     Ticket doubt;
   };

@@ -46,8 +46,7 @@ class ListMembersCall : public QueryCall<v1::ListMembersRequest, Roster> {
 
 class ListServicesCall : public NamesCall<v1::ListServicesRequest, v1::ListServicesResponse> {
  public:
-  ListServicesCall(Services& services, StreamId stream)
-      : NamesCall(services.context, stream, services.pool.views()) {}
+  using NamesCall::NamesCall;
 
  private:
   absl::Status Start(const v1::ListServicesRequest& /*request*/) override {
@@ -63,10 +62,7 @@ class ListServicesCall : public NamesCall<v1::ListServicesRequest, v1::ListServi
 }  // namespace
 
 void AddMemberMethods(Methods& methods) {
-  methods["/zkgate.v1.Coordination/Register"] = [](Services& services, StreamId stream,
-                                                   const Ticket& quota) -> std::unique_ptr<Call> {
-    return std::make_unique<RegisterCall>(services.context, stream, services.registrations, quota);
-  };
+  methods["/zkgate.v1.Coordination/Register"] = MakeCall<RegisterCall>;
   methods["/zkgate.v1.Coordination/WatchMembers"] = MakeCall<WatchMembersCall>;
   methods["/zkgate.v1.Coordination/ListMembers"] = MakeCall<ListMembersCall>;
   methods["/zkgate.v1.Coordination/ListServices"] = MakeCall<ListServicesCall>;

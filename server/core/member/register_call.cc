@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "server/core/base/paths.h"
+#include "server/core/format/claim_name.h"
 #include "server/core/format/member_data.h"
 
 namespace zkgate::core {
@@ -50,6 +51,11 @@ absl::StatusOr<JoinSpec> ReadJoin(const Context& context, const v1::RegisterRequ
     spec.id = absl::StrCat(absl::Hex(context.ports().host.Random(), absl::kZeroPad16));
   }
   if (absl::StrContains(spec.id, '/')) return BadField("member.id", "must not contain \"/\"");
+  // A join deletes the node that has its id for a name.
+  if (const auto claim = ParseClaimName(spec.id); claim && claim->recipe != Recipe::kUnknown) {
+    return BadField("member.id",
+                    absl::StrCat(Quote(spec.id), " must not be named as a lock's claims are"));
+  }
   const absl::Status id =
       CheckPathField(context.options(), "member.id", JoinPath(spec.directory, spec.id));
   if (!id.ok()) return id;
@@ -58,9 +64,8 @@ absl::StatusOr<JoinSpec> ReadJoin(const Context& context, const v1::RegisterRequ
 
 }  // namespace
 
-RegisterCall::RegisterCall(Context& context, StreamId stream, Registrations& registrations,
-                           Ticket quota)
-    : HoldingCall(context, stream), registrations_(registrations), quota_(std::move(quota)) {}
+RegisterCall::RegisterCall(Services& services, StreamId stream)
+    : HoldingCall(services.context, stream), registrations_(services.registrations) {}
 
 absl::Status RegisterCall::Handle(const v1::RegisterRequest& request) {
   const bool leased = has_node() ? leased_ : request.join().has_lease();
@@ -99,7 +104,7 @@ absl::Status RegisterCall::Join(const v1::RegisterRequest& request) {
   StopLettingGo();
   spec->data = *std::move(data);
   spec->request_id = request.id();
-  const auto registration = registrations_.Join(*std::move(spec), *this, quota_);
+  const auto registration = registrations_.Join(*std::move(spec), *this, quota());
   registration_ = registration.value_or(nullptr);
   return registration.status();
 }

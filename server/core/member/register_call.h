@@ -4,14 +4,14 @@
 #include <string>
 
 #include "server/core/call/holding_call.h"
-#include "server/core/member/registrations.h"
+#include "server/core/services.h"
 
 namespace zkgate::core {
 
 // Coordination.Register.
 class RegisterCall : public HoldingCall<v1::RegisterRequest>, private Registration::Client {
  public:
-  RegisterCall(Context& context, StreamId stream, Registrations& registrations, Ticket quota);
+  RegisterCall(Services& services, StreamId stream);
 
  private:
   absl::Status Handle(const v1::RegisterRequest& request) override;
@@ -28,7 +28,6 @@ class RegisterCall : public HoldingCall<v1::RegisterRequest>, private Registrati
   void OnRegistrationFailed(const absl::Status& status) override;
 
   Registrations& registrations_;
-  const Ticket quota_;
   Registration* registration_ = nullptr;
   std::string directory_;
   std::string id_;

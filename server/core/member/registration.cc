@@ -9,12 +9,12 @@
 
 namespace zkgate::core {
 
-Registration::Registration(Context& context, Reservation room, Ticket quota, JoinSpec spec,
+Registration::Registration(Context& context, RivalFinder& rivals, Reservation room, JoinSpec spec,
                            Client& client, std::function<void()> on_gone)
     : context_(context),
       session_(*room.session),
       room_(std::move(room)),
-      quota_(std::move(quota)),
+      rivals_(rivals),
       client_(&client),
       on_gone_(std::move(on_gone)),
       directory_(std::move(spec.directory)),
@@ -23,12 +23,14 @@ Registration::Registration(Context& context, Reservation room, Ticket quota, Joi
       name_{.id = std::move(spec.id)},
       data_(std::move(spec.data)),
       id_is_new_(spec.id_is_new),
-      health_(session_.health_changed().Subscribe([this] {
-        if (told_suspended_ == session_.healthy()) Notify();
-      })),
+      health_(session_.health_changed().Subscribe([this] { OnHealthChanged(); })),
       obligation_(context.Obligation()),
       patience_(context.clock(), [this] { OnPatienceOver(); }),
-      lease_timer_(context.clock(), [this] { OnLeaseTimer(); }) {
+      lease_timer_(context.clock(), [this] { OnLeaseTimer(); }),
+      slow_write_(context.clock(), [this] {
+        told_suspended_ = true;
+        Notify();
+      }) {
   if (spec.token) {
     name_.history = {.birth = spec.token->birth,
                      .attempt = {spec.token->generation + 1, spec.request_id}};
@@ -80,27 +82,31 @@ void Registration::OnNodeCreated() {
 }
 
 void Registration::Contest() {
-  const std::string own = node_ ? std::string(BaseName(node_->path())) : FormatMemberName(name_);
-  search_ = FindRivals(session_, directory_, own, rank_, [this](const Rivals& rivals) {
-    if (rivals.newer) return Lose(*rivals.newer, rivals.newer_instance);
-    if (vanished_) {
-      return Fail(
-          Aborted(v1::ERROR_REASON_NODE_DELETED, "the member's node was deleted in ZooKeeper"));
-    }
-    if (rivals.code != ZkCode::kOk) {
-      return Fail(Refused(rivals.code, directory_));
-    }
-    rivals.older.empty() ? OnWon(rivals.children) : Evict(rivals.older);
-  });
+  search_ = rivals_.Find(session_, directory_, name_.id,
+                         [this](const Rivals& rivals) { OnRivals(rivals); });
 }
 
-void Registration::Evict(const std::vector<std::string>& paths) {
-  Write write;
-  for (const std::string& path : paths) {
-    // Any that are left are found again.
-    if (write.ops.size() < 64) write.ops.push_back({.type = ZkOp::Type::kDelete, .path = path});
+void Registration::OnRivals(const Rivals& rivals) {
+  if (!rivals.nodes.empty() && rivals.nodes[0].rank > rank_) {
+    return Lose(rivals.nodes[0].rank, rivals.nodes[0].instance);
   }
-  const bool all = write.ops.size() == paths.size();
+  if (vanished_) {
+    return Fail(
+        Aborted(v1::ERROR_REASON_NODE_DELETED, "the member's node was deleted in ZooKeeper"));
+  }
+  rivals.code == ZkCode::kOk ? Evict(rivals) : Fail(Refused(rivals.code, directory_));
+}
+
+void Registration::Evict(const Rivals& rivals) {
+  constexpr size_t kMostAtOnce = 64;  // Any that are left are found again.
+  Write write;
+  for (const Rivals::Node& node : rivals.nodes) {
+    if (node.ephemeral && node.rank < rank_ && write.ops.size() < kMostAtOnce) {
+      write.ops.push_back({.type = ZkOp::Type::kDelete, .path = node.path});
+    }
+  }
+  if (write.ops.empty()) return OnWon(rivals.children);
+  const bool all = write.ops.size() < kMostAtOnce;
   write_ = session_.Submit(std::move(write), [this, all](const WriteResult& result) {
     if (result.code == ZkCode::kOk && all) return OnWon(0);
     const bool raced = result.code == ZkCode::kOk || result.code == ZkCode::kNoNode ||
@@ -159,7 +165,17 @@ void Registration::OnPatienceOver() {
 void Registration::OnLeaseTimer() {
   if (lease_ && context_.now() < lease_->safely_over())
     return lease_timer_.Set(lease_->safely_over());
+  // Its client cannot resume anywhere while ZooKeeper is down, nor could the node be deleted.
+  if (client_ == nullptr && current_ && !session_.healthy() && !context_.draining()) {
+    return lease_timer_.SetIn(kPatience / 4);
+  }
   Fail(Aborted(v1::ERROR_REASON_LEASE_EXPIRED, "the lease was not renewed"));
+}
+
+void Registration::OnHealthChanged() {
+  // An outage may have kept the client from resuming, so it gets a whole lease in which to do so.
+  if (session_.healthy() && !context_.draining()) Renew();
+  if (told_suspended_ == session_.healthy()) Notify();
 }
 
 void Registration::Renew() {
@@ -189,7 +205,14 @@ void Registration::Notify() {
 bool Registration::Describe(v1::RegisterResponse& response) {
   if (!registered_) return false;
   const bool settled = current_ && (node_ == nullptr || !node_->storing_data());
-  if (session_.healthy() && !settled && !told_suspended_) return false;
+  if (session_.healthy() && !settled && !told_suspended_) {
+    // A client that gets no answer to its renewals leaves.
+    if (!slow_write_.is_set()) {
+      slow_write_.SetIn(std::min(lease_ ? lease_->length() / 10 : kPatience, kPatience / 2));
+    }
+    return false;
+  }
+  slow_write_.Cancel();
   told_suspended_ = !session_.healthy() || !settled;
   response.set_state(told_suspended_ ? v1::REGISTRATION_STATE_SUSPENDED
                                      : v1::REGISTRATION_STATE_REGISTERED);
@@ -234,6 +257,7 @@ void Registration::Finish() {
   removing_ = true;
   patience_.Cancel();
   lease_timer_.Cancel();
+  slow_write_.Cancel();
   health_.reset();
   if (const auto on_left = on_left_.lock()) (*on_left)();
   if (on_gone_) std::exchange(on_gone_, nullptr)();

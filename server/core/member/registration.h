@@ -40,9 +40,9 @@ class Registration : private OwnNode::Listener {
     virtual void OnRegistrationFailed(const absl::Status& status) = 0;
   };
 
-  // `on_gone` must let go of it. `quota` is held for as long as it lasts.
-  Registration(Context& context, Reservation room, Ticket quota, JoinSpec spec, Client& client,
-               std::function<void()> on_gone);
+  // `on_gone` must let go of it.
+  Registration(Context& context, RivalFinder& rivals, Reservation room, JoinSpec spec,
+               Client& client, std::function<void()> on_gone);
 
   // After Leave or Abandon the client must not use the registration again.
   void Renew();
@@ -60,12 +60,14 @@ class Registration : private OwnNode::Listener {
  private:
   void Place();
   void Contest();
-  void Evict(const std::vector<std::string>& paths);
+  void OnRivals(const Rivals& rivals);
+  void Evict(const Rivals& rivals);
   void OnWon(size_t children);
   void Lose(const MemberRank& newer, uint32_t instance);
   void Replace();
   void OnPatienceOver();
   void OnLeaseTimer();
+  void OnHealthChanged();
   void Notify();
   void Fail(const absl::Status& status);
   void Remove();
@@ -78,7 +80,7 @@ class Registration : private OwnNode::Listener {
   Context& context_;
   Session& session_;
   const Reservation room_;
-  const Ticket quota_;
+  RivalFinder& rivals_;
   Client* client_;
   std::function<void()> on_gone_;
   const std::string directory_;
@@ -106,6 +108,7 @@ class Registration : private OwnNode::Listener {
   Ticket obligation_;
   Timer patience_;
   Timer lease_timer_;
+  Timer slow_write_;
 };
 
 }  // namespace zkgate::core

@@ -13,16 +13,18 @@ namespace zkgate::core {
 // Every member on this gateway.
 class Registrations {
  public:
-  Registrations(Context& context, SessionPool& pool) : context_(context), pool_(pool) {}
+  Registrations(Context& context, SessionPool& pool)
+      : context_(context), pool_(pool), rivals_(context) {}
 
   // The registration tells `client` nothing before this returns.
-  absl::StatusOr<Registration*> Join(JoinSpec spec, Registration::Client& client, Ticket quota) {
+  absl::StatusOr<Registration*> Join(JoinSpec spec, Registration::Client& client,
+                                     const Quota& quota) {
     const size_t path_bytes = spec.directory.size() + 1 + spec.id.size() + kMostMemberSuffixBytes;
-    const absl::StatusOr<Session*> session = pool_.WithRoom(path_bytes);
-    if (!session.ok()) return session.status();
+    absl::StatusOr<Reservation> room = pool_.ReserveFor(quota, path_bytes);
+    if (!room.ok()) return room.status();
     const uint64_t serial = context_.NextId();
     auto registration = std::make_shared<Registration>(
-        context_, pool_.Reserve(**session, path_bytes), std::move(quota), std::move(spec), client,
+        context_, rivals_, *std::move(room), std::move(spec), client,
         [this, serial] { context_.Retire(std::move(all_.extract(serial).mapped())); });
     return (all_[serial] = std::move(registration)).get();
   }
@@ -30,6 +32,7 @@ class Registrations {
  private:
   Context& context_;
   SessionPool& pool_;
+  RivalFinder rivals_;
   absl::flat_hash_map<uint64_t, std::shared_ptr<Registration>> all_;
 };
 

@@ -5,19 +5,19 @@
 #include <utility>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "server/core/base/paths.h"
 
 namespace zkgate::core {
 namespace {
 
-class RivalSearch : public std::enable_shared_from_this<RivalSearch> {
+class RivalSearch {
  public:
-  RivalSearch(Session& session, std::string directory, std::string own_name, MemberRank own_rank,
+  RivalSearch(Session& session, std::string directory, std::string id,
               std::function<void(const Rivals&)> done)
       : session_(session),
         directory_(std::move(directory)),
-        own_name_(std::move(own_name)),
-        own_rank_(own_rank),
+        id_(std::move(id)),
         done_(std::move(done)) {
     List();
   }
@@ -25,6 +25,7 @@ class RivalSearch : public std::enable_shared_from_this<RivalSearch> {
  private:
   void List() {
     rivals_ = {};
+    torn_ = false;
     reads_ = {session_.List(directory_, [this](const ZkReply& reply) { OnListing(reply); })};
     reads_left_ = 1;
   }
@@ -33,12 +34,11 @@ class RivalSearch : public std::enable_shared_from_this<RivalSearch> {
     const auto& names = reply.children;
     rivals_.code = reply.code == ZkCode::kNoNode ? ZkCode::kOk : reply.code;
     rivals_.children = names.size();
-    const std::string id = MemberId(own_name_);
-    if (std::binary_search(names.begin(), names.end(), id) && MemberId(id) == id) Examine(id);
-    const std::string prefix = MemberPrefix(id);
+    if (std::binary_search(names.begin(), names.end(), id_) && MemberId(id_) == id_) Examine(id_);
+    const std::string prefix = MemberPrefix(id_);
     for (auto name = std::lower_bound(names.begin(), names.end(), prefix);
          name != names.end() && absl::StartsWith(*name, prefix); ++name) {
-      if (*name != own_name_ && MemberId(*name) == id) Examine(*name);
+      if (MemberId(*name) == id_) Examine(*name);
     }
     OnRead();
   }
@@ -47,40 +47,46 @@ class RivalSearch : public std::enable_shared_from_this<RivalSearch> {
     ++reads_left_;
     const std::string path = JoinPath(directory_, name);
     reads_.push_back(session_.Exists(path, [this, name, path](const ZkReply& reply) {
-      // It may have been resumed under another name.
-      if (reply.code == ZkCode::kNoNode) return List();
+      torn_ |= reply.code == ZkCode::kNoNode;  // It may have been resumed under another name.
       if (reply.code == ZkCode::kOk && IsMember(reply.stat)) {
-        const MemberRank rank = RankOf(name, reply.stat.czxid);
-        if (rank > rivals_.newer.value_or(own_rank_)) {
-          rivals_.newer = rank;
-          rivals_.newer_instance = ParseMemberName(name).value_or(MemberName{}).nonce >> 32;
-        }
-        if (rank < own_rank_ && reply.stat.ephemeral_owner != 0) rivals_.older.push_back(path);
+        const uint64_t nonce = ParseMemberName(name).value_or(MemberName{}).nonce;
+        rivals_.nodes.push_back({.rank = RankOf(name, reply.stat.czxid),
+                                 .instance = static_cast<uint32_t>(nonce >> 32),
+                                 .ephemeral = reply.stat.ephemeral_owner != 0,
+                                 .path = path});
       }
       OnRead();
     }));
   }
 
   void OnRead() {
-    const auto self = shared_from_this();  // The callback may drop the ticket.
-    if (--reads_left_ == 0) done_(rivals_);
+    if (--reads_left_ > 0) return;
+    if (torn_) return List();
+    std::stable_sort(rivals_.nodes.begin(), rivals_.nodes.end(),
+                     [](const auto& a, const auto& b) { return a.rank > b.rank; });
+    done_(rivals_);
   }
 
   Session& session_;
   const std::string directory_;
-  const std::string own_name_;
-  const MemberRank own_rank_;
+  const std::string id_;
   const std::function<void(const Rivals&)> done_;
   Rivals rivals_;
   std::vector<Ticket> reads_;
   size_t reads_left_ = 0;
+  bool torn_ = false;
 };
 
 }  // namespace
 
-Ticket FindRivals(Session& session, const std::string& directory, const std::string& own_name,
-                  MemberRank own_rank, std::function<void(const Rivals&)> done) {
-  return std::make_shared<RivalSearch>(session, directory, own_name, own_rank, std::move(done));
+Ticket RivalFinder::Find(Session& session, const std::string& directory, const std::string& id,
+                         std::function<void(const Rivals&)> done) {
+  // Only the session that made a node is sure to see it.
+  const std::string key = absl::StrCat(session.serial(), JoinPath(directory, id));
+  const auto start = [&session, directory, id](std::function<void(const Rivals&)> found) {
+    return std::make_shared<RivalSearch>(session, directory, id, std::move(found));
+  };
+  return runs_.Join(key, start, std::move(done));
 }
 
 }  // namespace zkgate::core

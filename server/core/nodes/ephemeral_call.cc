@@ -13,9 +13,9 @@ namespace {
 class EphemeralCall : public WritingCall<v1::CreateEphemeralRequest>,
                       private EphemeralNode::Listener {
  public:
-  EphemeralCall(Services& services, StreamId stream, Ticket quota)
+  EphemeralCall(Services& services, StreamId stream)
       : WritingCall(services, stream),
-        quota_(std::move(quota)),
+
         owner_patience_(services.context.clock(), [this] {
           node_->session().healthy() ? owner_patience_.SetIn(kPatience / 4) : OnOutOfReach();
         }) {}
@@ -44,7 +44,7 @@ class EphemeralCall : public WritingCall<v1::CreateEphemeralRequest>,
     if (!guard.ok()) return guard.status();
     const absl::StatusOr<EphemeralNode*> node = EphemeralNode::Make(
         services(), {.ops = {std::move(op)}, .guard = *guard, .parents = request.parents()}, *this,
-        std::move(quota_));
+        quota());
     if (!node.ok()) return node.status();
     node_ = *node;
     owner_patience_.SetIn(kPatience);
@@ -81,7 +81,6 @@ class EphemeralCall : public WritingCall<v1::CreateEphemeralRequest>,
     if (node_ != nullptr) std::exchange(node_, nullptr)->Abandon();
   }
 
-  Ticket quota_;
   EphemeralNode* node_ = nullptr;
   Ticket health_;
   Timer owner_patience_;
@@ -90,10 +89,7 @@ class EphemeralCall : public WritingCall<v1::CreateEphemeralRequest>,
 }  // namespace
 
 void AddEphemeralMethod(Methods& methods) {
-  methods["/zkgate.v1.Nodes/CreateEphemeral"] = [](Services& services, StreamId stream,
-                                                   const Ticket& quota) -> std::unique_ptr<Call> {
-    return std::make_unique<EphemeralCall>(services, stream, quota);
-  };
+  methods["/zkgate.v1.Nodes/CreateEphemeral"] = MakeCall<EphemeralCall>;
 }
 
 }  // namespace zkgate::core

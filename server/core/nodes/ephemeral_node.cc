@@ -15,28 +15,27 @@ absl::Status EphemeralSessionLost() {
 }
 
 absl::StatusOr<EphemeralNode*> EphemeralNode::Make(Services& services, Mutation::Spec spec,
-                                                   Listener& listener, Ticket quota) {
+                                                   Listener& listener, const Quota& quota) {
   Context& context = services.context;
   const std::string receipt =
       JoinPath(context.options().gateway_root,
                absl::StrCat("node-", absl::Hex(context.ports().host.Random(), absl::kZeroPad16)));
   const size_t mean_bytes = (spec.ops[0].path.size() + kSequenceBytes + receipt.size() + 1) / 2;
-  const absl::StatusOr<Session*> session = services.pool.WithRoom(mean_bytes, 2);
-  if (!session.ok()) return session.status();
+  absl::StatusOr<Reservation> room = services.pool.ReserveFor(quota, mean_bytes, 2);
+  if (!room.ok()) return room.status();
   spec.ops.insert(spec.ops.begin(),
                   {.type = ZkOp::Type::kCreate, .path = receipt, .mode = CreateMode::kEphemeral});
   const auto node =
-      std::make_shared<EphemeralNode>(services, services.pool.Reserve(**session, mean_bytes, 2),
-                                      std::move(spec), listener, std::move(quota));
+      std::make_shared<EphemeralNode>(services, *std::move(room), std::move(spec), listener);
   services.nodes.ephemerals.emplace(node.get(), node);
   return node.get();
 }
 
 EphemeralNode::EphemeralNode(Services& services, Reservation room, Mutation::Spec spec,
-                             Listener& listener, Ticket quota)
+                             Listener& listener)
     : services_(services),
       room_(std::move(room)),
-      quota_(std::move(quota)),
+
       spec_(std::move(spec)),
       listener_(&listener),
       expiry_(session().expired().Subscribe(

@@ -25,13 +25,11 @@ class EphemeralNode {
     virtual void OnGone(const absl::Status& cause) = 0;
   };
 
-  // `spec` has one op, an ephemeral create. The node holds on to `quota` for as long as it lasts,
-  // and tells `listener` nothing before this returns.
+  // `spec` has one op, an ephemeral create. The node tells `listener` nothing before this returns.
   static absl::StatusOr<EphemeralNode*> Make(Services& services, Mutation::Spec spec,
-                                             Listener& listener, Ticket quota);
+                                             Listener& listener, const Quota& quota);
 
-  EphemeralNode(Services& services, Reservation room, Mutation::Spec spec, Listener& listener,
-                Ticket quota);
+  EphemeralNode(Services& services, Reservation room, Mutation::Spec spec, Listener& listener);
 
   // Deletes the node, if there is or comes to be one. The caller must forget this object.
   void Abandon();
@@ -60,7 +58,7 @@ class EphemeralNode {
 
   Services& services_;
   const Reservation room_;
-  const Ticket quota_;
+
   Mutation::Spec spec_;  // The receipt's create, and then the node's.
   Listener* listener_;   // Null once the node is no longer wanted.
   std::shared_ptr<Mutation> mutation_;

@@ -44,6 +44,17 @@ Reservation SessionPool::Reserve(Session& session, size_t path_bytes, size_t pat
   return {.session = &session, .ticket = MakeTicket([&owner, cost] { owner.reserved -= cost; })};
 }
 
+absl::StatusOr<Reservation> SessionPool::ReserveFor(const Quota& quota, size_t path_bytes,
+                                                    size_t paths) {
+  const absl::StatusOr<Ticket> share = quota.TakePathBytes(Cost(path_bytes, paths));
+  if (!share.ok()) return share.status();
+  const absl::StatusOr<Session*> session = WithRoom(path_bytes, paths);
+  if (!session.ok()) return session.status();
+  Reservation room = Reserve(**session, path_bytes, paths);
+  room.share = *share;
+  return room;
+}
+
 bool SessionPool::IsHalfFull(const Session& session) const {
   return static_cast<const Owner&>(session).reserved > context_.options().max_session_bytes / 2;
 }

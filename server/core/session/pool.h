@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "server/core/base/quota.h"
 #include "server/core/session/session.h"
 
 namespace zkgate::core {
@@ -14,6 +15,7 @@ namespace zkgate::core {
 struct Reservation {
   Session* session = nullptr;
   Ticket ticket;
+  Ticket share = {};  // Of the client's quota.
 };
 
 // The gateway's sessions: one for views, and as many as its ephemeral nodes need.
@@ -32,6 +34,8 @@ class SessionPool : public ZooKeeperEvents {
   // A session with room for `paths` paths of up to `path_bytes` bytes each.
   absl::StatusOr<Session*> WithRoom(size_t path_bytes, size_t paths = 1);
   [[nodiscard]] Reservation Reserve(Session& session, size_t path_bytes, size_t paths = 1);
+  // Both of the above for a client's node, which its connection pays for too.
+  absl::StatusOr<Reservation> ReserveFor(const Quota& quota, size_t path_bytes, size_t paths = 1);
   bool IsHalfFull(const Session& session) const;
 
   bool healthy() const;

@@ -17,6 +17,7 @@ constexpr absl::Duration kReopenDelay = absl::Milliseconds(50);
 Session::Session(Context& context, Kind kind)
     : context_(context),
       kind_(kind),
+      serial_(context.NextId()),
       wire_(context),
       reader_(context, wire_),
       writer_(context, wire_, *this),

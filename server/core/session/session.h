@@ -64,6 +64,8 @@ class Session : private Writer::Listener {
   // Not healthy, and not merely still making its first connection.
   bool down() const { return !healthy() && context_.now() >= starting_until_; }
   const Horizon& horizon() const { return horizon_; }
+  // Tells it from the gateway's other sessions, and never changes.
+  uint64_t serial() const { return serial_; }
   // Changes whenever the connection breaks.
   uint64_t connection() const { return connection_; }
   // ZooKeeper's id for it, which is the owner in its ephemeral nodes' stats.
@@ -96,6 +98,7 @@ class Session : private Writer::Listener {
 
   Context& context_;
   const Kind kind_;
+  const uint64_t serial_;
   Wire wire_;
   Reader reader_;
   Writer writer_;

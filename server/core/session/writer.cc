@@ -14,6 +14,8 @@ namespace {
 constexpr int kRoundsInFlight = 2;
 // A request over 1 MiB closes the connection, so a batch stays well below.
 constexpr size_t kBatchBytes = size_t{256} << 10;
+// Probes wait behind a round.
+constexpr size_t kRoundBytes = size_t{2} << 20;
 constexpr size_t kBatchOps = 512;
 constexpr size_t kOpOverhead = 64;
 
@@ -71,8 +73,10 @@ std::vector<std::shared_ptr<Writer::Batch>> Writer::TakeRound() {
   std::vector<std::shared_ptr<Batch>> round;
   absl::flat_hash_map<absl::string_view, size_t> first_free;
   size_t directories = 0;
+  size_t round_bytes = 0;
   const std::string* last_directory = nullptr;
-  for (; !queue_.empty() && (round.empty() || round.size() + directories < most_requests);
+  for (; !queue_.empty() && round_bytes < kRoundBytes &&
+         (round.empty() || round.size() + directories < most_requests);
        queue_.pop_front()) {
     const auto job = queue_.front().lock();
     if (job == nullptr) continue;
@@ -91,6 +95,7 @@ std::vector<std::shared_ptr<Writer::Batch>> Writer::TakeRound() {
     batch.parts.push_back({.job = job, .ops = write.ops.size()});
     batch.ops += write.ops.size();
     batch.bytes += bytes;
+    round_bytes += bytes;
     batch.closed = write.alone;
     if (!write.directories.empty()) {
       const bool repeat = last_directory != nullptr && *last_directory == write.directories.back();

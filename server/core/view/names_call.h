@@ -1,12 +1,12 @@
 #ifndef ZKGATE_SERVER_CORE_VIEW_NAMES_CALL_H_
 #define ZKGATE_SERVER_CORE_VIEW_NAMES_CALL_H_
 
-#include <optional>
-#include <set>
+#include <memory>
 #include <string>
+#include <utility>
 
 #include "server/core/call/single_request_call.h"
-#include "server/core/view/tree_search.h"
+#include "server/core/services.h"
 
 namespace zkgate::core {
 
@@ -14,25 +14,30 @@ namespace zkgate::core {
 template <typename Request, typename Response>
 class NamesCall : public SingleRequestCall<Request> {
  public:
-  using SingleRequestCall<Request>::SingleRequestCall;
+  NamesCall(Services& services, StreamId stream)
+      : SingleRequestCall<Request>(services.context, stream, services.pool.views()),
+        searches_(services.searches) {}
 
  protected:
   using Field = google::protobuf::RepeatedPtrField<std::string>* (Response::*)();
 
   void Search(const std::string& root, TreeSearch::Kind kind, Field field) {
-    search_.emplace(this->session(), root, kind, [this, field](const std::set<std::string>& names) {
-      Response response;
-      (response.*field)()->Add(names.begin(), names.end());
-      this->Respond(response);
-    });
+    const auto start = [&session = this->session(), root, kind](auto done) {
+      return std::make_shared<TreeSearch>(session, root, kind, std::move(done));
+    };
+    search_ = searches_.Join(Request().GetTypeName(), start,
+                             [this, field](const TreeSearch::Names& names) {
+                               Response response;
+                               (response.*field)()->Add(names.begin(), names.end());
+                               this->Respond(response);
+                             });
   }
 
  private:
-  void OnEnded() override {
-    if (search_) search_->Stop();
-  }
+  void OnEnded() override { search_.reset(); }
 
-  std::optional<TreeSearch> search_;
+  SharedRuns<TreeSearch::Names>& searches_;
+  Ticket search_;
 };
 
 }  // namespace zkgate::core

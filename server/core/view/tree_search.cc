@@ -5,8 +5,15 @@
 #include "server/core/base/paths.h"
 
 namespace zkgate::core {
+namespace {
 
-TreeSearch::TreeSearch(Session& session, std::string root, Kind kind, Callback done)
+// Watchers' reads wait behind these.
+constexpr size_t kMostSearchReads = 128;
+
+}  // namespace
+
+TreeSearch::TreeSearch(Session& session, std::string root, Kind kind,
+                       std::function<void(const Names&)> done)
     : session_(session), root_(std::move(root)), kind_(kind), done_(std::move(done)) {
   reads_[root_] = session_.Sync([this](const ZkReply& /*reply*/) { Visit(root_); });
 }
@@ -14,26 +21,31 @@ TreeSearch::TreeSearch(Session& session, std::string root, Kind kind, Callback d
 void TreeSearch::Visit(const std::string& directory) {
   reads_[directory] = session_.List(directory, [this, directory](const ZkReply& reply) {
     for (const std::string& name : reply.children) {
-      kind_.is_own(name) ? Found(directory) : Examine(directory, name);
+      kind_.is_own(name) ? Found(directory) : unexamined_.push_back(JoinPath(directory, name));
     }
     OnRead(directory);
   });
 }
 
-void TreeSearch::Examine(const std::string& directory, const std::string& name) {
-  const std::string path = JoinPath(directory, name);
-  reads_[path] = session_.Exists(path, [this, directory, name, path](const ZkReply& reply) {
-    if (reply.code == ZkCode::kOk && kind_.matches(name, reply.stat)) Found(directory);
+void TreeSearch::Examine(const std::string& path) {
+  reads_[path] = session_.Exists(path, [this, path](const ZkReply& reply) {
+    if (reply.code == ZkCode::kOk && kind_.matches(std::string(BaseName(path)), reply.stat)) {
+      Found(absl::string_view(path).substr(0, path.rfind('/')));
+    }
     reply.stat.num_children > 0 ? Visit(path) : OnRead(path);
   });
 }
 
-void TreeSearch::Found(const std::string& directory) {
-  if (directory != root_) found_.insert(directory.substr(JoinPath(root_, "").size()));
+void TreeSearch::Found(absl::string_view directory) {
+  const size_t prefix = JoinPath(root_, "").size();
+  if (directory.size() > prefix) found_.emplace(directory.substr(prefix));
 }
 
 void TreeSearch::OnRead(const std::string& path) {
   reads_.erase(path);
+  for (; !unexamined_.empty() && reads_.size() < kMostSearchReads; unexamined_.pop_front()) {
+    Examine(unexamined_.front());
+  }
   if (reads_.empty()) done_(found_);
 }
 

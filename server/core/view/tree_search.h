@@ -1,11 +1,11 @@
 #ifndef ZKGATE_SERVER_CORE_VIEW_TREE_SEARCH_H_
 #define ZKGATE_SERVER_CORE_VIEW_TREE_SEARCH_H_
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <set>
 #include <string>
-#include <vector>
 
 #include "server/core/session/session.h"
 
@@ -20,23 +20,23 @@ class TreeSearch {
     bool (*is_own)(const std::string& name);
     bool (*matches)(const std::string& name, const Stat& stat);
   };
-  // The names are relative to the root, and sorted.
-  using Callback = std::function<void(const std::set<std::string>& names)>;
+  // Relative to the root.
+  using Names = std::set<std::string>;
 
-  TreeSearch(Session& session, std::string root, Kind kind, Callback done);
-  void Stop() { reads_.clear(); }
+  TreeSearch(Session& session, std::string root, Kind kind, std::function<void(const Names&)> done);
 
  private:
   void Visit(const std::string& directory);
-  void Examine(const std::string& directory, const std::string& name);
-  void Found(const std::string& directory);
+  void Examine(const std::string& path);
+  void Found(absl::string_view directory);
   void OnRead(const std::string& path);
 
   Session& session_;
   const std::string root_;
   const Kind kind_;
-  const Callback done_;
-  std::set<std::string> found_;
+  const std::function<void(const Names&)> done_;
+  Names found_;
+  std::deque<std::string> unexamined_;
   std::map<std::string, Ticket> reads_;
 };
 
