@@ -54,15 +54,19 @@ std::string AsTyped(absl::string_view text, absl::string_view open) {
   return typed;
 }
 
-void ShowChoices(const std::vector<std::string>& choices, size_t directory_bytes) {
-  std::string text = "\n";
+void ShowChoices(const std::vector<std::string>& choices, size_t directory_bytes, size_t width) {
+  Row names;
+  size_t longest = 0;
   for (size_t i = 0; i < std::min(choices.size(), kMostChoicesShown); ++i) {
-    absl::StrAppend(&text, i == 0 ? "" : "  ", Escape(choices[i].substr(directory_bytes)));
+    longest = std::max(longest, names.emplace_back(choices[i].substr(directory_bytes)).size());
   }
-  if (choices.size() > kMostChoicesShown) {
-    absl::StrAppend(&text, "  (and ", choices.size() - kMostChoicesShown, " more)");
+  const size_t columns = std::max<size_t>(width / (longest + 2), 1);
+  std::vector<Row> rows((names.size() + columns - 1) / columns);
+  for (size_t i = 0; i < names.size(); ++i) rows[i / columns].push_back(names[i]);
+  Print("\n" + Table(rows));
+  if (choices.size() > names.size()) {
+    Print(absl::StrCat("(and ", choices.size() - names.size(), " more)\n"));
   }
-  Print(text + "\n");
 }
 
 class Editor : public LineReader {
@@ -177,7 +181,9 @@ class Editor : public LineReader {
     std::string more = AsTyped(CommonStart(choices).substr(word.size()), open);
     if (choices.size() == 1 && !choices[0].ends_with('/')) absl::StrAppend(&more, open, " ");
     if (!more.empty()) return el_insertstr(editor_, more.c_str()) == 0 ? CC_REFRESH : CC_ERROR;
-    ShowChoices(choices, word.rfind('/') + 1);
+    int width = 80;
+    el_get(editor_, EL_GETTC, "co", &width, nullptr);
+    ShowChoices(choices, word.rfind('/') + 1, static_cast<size_t>(width));
     return CC_REDISPLAY;
   }
 
