@@ -193,25 +193,20 @@ TEST_F(NodesTest, OwnNodesCanBeReadButNotWrittenOrForged) {
   EXPECT_THAT(whole.Create("/zookeeper/quota/x").status(), refused);
 }
 
-TEST_F(NodesTest, AReadSeesAWriteMadeThroughAnotherServer) {
-  const ZooKeeper ensemble({.nodes = 3, .tick = absl::Seconds(1)});
-  const std::vector<std::string> flags = {"--session_timeout=2m", "--zookeeper_tick=1s"};
-  const Gateway near(ensemble.address(ensemble.Leader()), flags);
-  const int follower = (ensemble.Leader() + 1) % 3;
-  const Gateway far(ensemble.address(follower), flags);
-  const Nodes writer(ClientOf(near.address()));
-  const Nodes reader(ClientOf(far.address()));
-  Must(writer.Create("/n"));
-  for (int round = 0; round < 5; ++round) {
-    // The follower wakes to a backlog of writes, and to the read.
-    ensemble.Freeze(follower);
-    Transaction backlog;
-    for (int i = 0; i < 2000; ++i) backlog.Set("/n", std::to_string(round));
-    Must(writer.Commit(backlog));
-    auto read = std::async(std::launch::async, [&] { return reader.Get("/n"); });
-    ensemble.Thaw(follower);
-    EXPECT_EQ(Must(read.get()).data(), std::to_string(round));
-  }
+TEST_F(NodesTest, AReadIsNotAnsweredByAFollowerThatMayBeBehind) {
+  const ZooKeeper ensemble({.nodes = 3, .tick = absl::Seconds(2)});
+  const int leader = ensemble.Leader();
+  // Its probes are rare, since a read that waits behind one shows nothing.
+  const Gateway gateway(ensemble.address((leader + 1) % 3),
+                        {"--session_timeout=5m", "--zookeeper_tick=30s"});
+  const Nodes nodes(ClientOf(gateway.address()));
+  NativeClient(ensemble.address(leader)).Create("/n", "newest");
+
+  ensemble.Freeze(leader);
+  auto read = std::async(std::launch::async, [&] { return nodes.Get("/n"); });
+  EXPECT_EQ(read.wait_for(std::chrono::milliseconds(300)), std::future_status::timeout);
+  ensemble.Thaw(leader);
+  EXPECT_EQ(Must(read.get()).data(), "newest");
 }
 
 }  // namespace

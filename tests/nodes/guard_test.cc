@@ -96,21 +96,38 @@ TEST_F(NodesTest, AGuardHoldsWhileItsClaimIsResumed) {
 
 TEST_F(NodesTest, NothingSlipsBetweenALocalHandoverAndItsDelete) {
   zookeeper().Create("/n", "before");
-  const Channel channel = Connect(server_.address());
-  Holder first(channel, {.name = "job"});
-  Waiter second(channel, {.name = "job"});
-  link().BlackHole(Proxy::Direction::kRequests);
+  const std::string address = StartBehindLink({"--max_session_bytes=8192"}).address();
+  const auto nodes = [&] { return Nodes(ClientOf(address)); };
+
+  // Filling the first session gives the lock a session, and so a link, of its own.
+  Proxy claims_link(ZooKeeper::Shared().address());
+  link().Retarget(claims_link.address());
+  const Nodes filler = nodes();
+  std::vector<client::EphemeralNode> fill;
+  const auto owner = [&](const auto& node) {
+    return zookeeper().Get(node.path())->ephemeral_owner;
+  };
+  do {
+    fill.push_back(
+        Must(filler.CreateEphemeral("/" + std::string(200, 'f'), "", {.sequential = true})));
+  } while (owner(fill.back()) == owner(fill.front()));
+  const std::string name(400, 'j');
+  Holder first(Connect(address), {.name = name});
+  Waiter second(Connect(address), {.name = name});
+
+  claims_link.BlackHole(Proxy::Direction::kRequests);
   first.Release();
   const int64_t token = second.Await(LOCK_STATE_HELD).fencing_token();
+  const auto late_write = [&] {
+    return nodes().GuardedBy(name, first.first.fencing_token()).Set("/n", "late").status();
+  };
+  auto late = std::async(std::launch::async, late_write);
+  EXPECT_EQ(nodes().Get("/n").status().code(), kUnavailable);
+  EXPECT_EQ(late.get().code(), kUnavailable);
 
-  auto late = std::async(std::launch::async, [&] {
-    return nodes_.GuardedBy("job", first.first.fencing_token()).Set("/n", "late").status();
-  });
-  auto read =
-      std::async(std::launch::async, [&] { return nodes_.GuardedBy("job", token).Get("/n"); });
-  link().Heal();
-  EXPECT_THAT(late.get(), IsStale());
-  EXPECT_EQ(Must(read.get()).data(), "before");
+  claims_link.Heal();
+  EXPECT_EQ(Must(filler.GuardedBy(name, token).Get("/n")).data(), "before");
+  EXPECT_THAT(late_write(), IsStale());
 }
 
 TEST_F(NodesTest, HoldersOnTwoGatewaysLoseNoUpdate) {
