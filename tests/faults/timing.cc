@@ -1,10 +1,12 @@
 #include "tests/faults/timing.h"
 
+#include <algorithm>
+
 #include "absl/flags/flag.h"
 
 ABSL_FLAG(absl::Duration, zookeeper_tick, absl::Seconds(2), "ZooKeeper's tickTime");
 ABSL_FLAG(absl::Duration, session_timeout, absl::Seconds(30), "Of the gateways");
-ABSL_FLAG(absl::Duration, lease, absl::Seconds(10), "Of the clients");
+ABSL_FLAG(absl::Duration, lease, absl::Seconds(10), "Of the clients; a crowd may have none (0s)");
 
 namespace zkgate::test {
 
@@ -17,7 +19,7 @@ Timing Timing::FromFlags() {
 std::vector<std::string> Timing::GatewayFlags() const {
   return {"--zookeeper_tick=" + absl::FormatDuration(tick),
           "--session_timeout=" + absl::FormatDuration(session_timeout),
-          "--drain_timeout=" + absl::FormatDuration(lease / 2),
+          "--drain_timeout=" + absl::FormatDuration(std::max(lease / 2, session_timeout / 6)),
           "--heartbeat=" + absl::FormatDuration(session_timeout / 2)};
 }
 
