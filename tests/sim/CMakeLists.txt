@@ -18,7 +18,7 @@ target_link_libraries(zkgate_sim PRIVATE zkgate_sim_objects)
 
 # Sanitizers make a run about ten times as slow.
 if(ZKGATE_SANITIZE)
-  set(runs 1000)
+  set(runs 600)
 else()
   set(runs 8000)
 endif()

@@ -1,5 +1,6 @@
 // Faults of the ensemble, and of the links to it.
 
+#include <algorithm>
 #include <limits>
 
 #include "tests/sim/faults.h"
@@ -142,9 +143,10 @@ void Faults::DeleteFromOutside() {
   if (paths.empty()) return;
   const std::string victim = random().Pick(paths);
   std::vector<core::ZkOp> ops;
-  for (auto path = paths.rbegin(); path != paths.rend(); ++path) {
-    if (*path == victim || path->starts_with(victim + "/")) {
-      ops.push_back({core::ZkOp::Type::kDelete, *path});
+  std::ranges::reverse(paths);  // Children first.
+  for (const std::string& path : paths) {
+    if (path == victim || path.starts_with(victim + "/")) {
+      ops.push_back({core::ZkOp::Type::kDelete, path});
     }
   }
   if (world_.ensemble.WriteFromOutside(ops)) Note("faults: outside deletion");

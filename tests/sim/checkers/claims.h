@@ -67,8 +67,8 @@ struct Claim {
   // Whether its client is entitled to work.
   bool Holds(Nanos now) const;
   bool MayBeOver() const;
-// Once ZooKeeper's counter has stuck, nodes share one number and have no order.
-bool unordered() const { return node.ends_with("2147483647"); }
+  // Once ZooKeeper's counter has stuck, nodes share one number and have no order.
+  bool unordered() const { return node.ends_with("2147483647"); }
 };
 
 struct Lock {

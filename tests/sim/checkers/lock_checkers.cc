@@ -67,7 +67,8 @@ void fencing::OnHolds(World& world, const Claim& claim, int64_t token) {
 void fencing::OnTokenChecked(World& world, const Claim& claim, bool placed, bool held,
                              bool answer) {
   world.Count("tokens checked");
-  const bool still_waits = !claim.node.empty() && !claim.unordered() && !claim.lock.Admits(claim, false);
+  const bool still_waits =
+      !claim.node.empty() && !claim.unordered() && !claim.lock.Admits(claim, false);
   if (answer ? !placed || still_waits : held && claim.Holds(world.now())) {
     world.Fail(Guarantee::kFencing, "CheckToken says that ", claim.owner,
                answer ? " holds" : " does not hold");
