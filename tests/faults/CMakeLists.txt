@@ -33,7 +33,8 @@ zkgate_add_test(
   SOURCES ../e2e/fixture.cc checkers_test.cc names_test.cc nginx_test.cc outage_test.cc
           overload_test.cc sequence_test.cc
   LIBRARIES zkgate_history zkgate::client
-  PROGRAMS fake_network slow_holder zkgate)
+  PROGRAMS fake_network slow_holder zkgate
+  SHARDS 2)
 target_compile_definitions(
   faults_test PRIVATE ZKGATE_FAKE_NETWORK="$<TARGET_FILE:fake_network>" ZKGATE_NGINX="${NGINX}"
                       ZKGATE_WRITE_SNAPSHOT="${CMAKE_CURRENT_SOURCE_DIR}/WriteSnapshot.java")
