@@ -75,7 +75,8 @@ public final class CuratorLocks {
   private void cycle(CuratorFramework curator, int lock, List<Double> times) {
     var mutex = new InterProcessMutex(curator, "/locks/curator/" + name + "/" + lock);
     long end = deadline.join();
-    for (long start = System.nanoTime(); start - end < 0; start = System.nanoTime()) {
+    do {
+      long start = System.nanoTime();
       try {
         mutex.acquire();
         if (holders.incrementAndGet(lock) != 1) {
@@ -87,6 +88,6 @@ public final class CuratorLocks {
       } catch (Exception e) {
         failures.incrementAndGet();
       }
-    }
+    } while (System.nanoTime() - end < 0);
   }
 }

@@ -54,13 +54,14 @@ class ClientLibrary : public Contestant {
   Sample Cycle(const client::Client& client, const std::string& name, GuardedResource& resource,
                absl::Time deadline) const {
     Sample sample;
-    for (absl::Time start = test::Now(); start < deadline; start = test::Now()) {
+    do {
+      const absl::Time start = test::Now();
       if (LockAndUnlock(client, name, resource, sample.violations)) {
         sample.cycle_ms.push_back(absl::ToDoubleMilliseconds(test::Now() - start));
       } else {
         ++sample.failures;
       }
-    }
+    } while (test::Now() < deadline);
     return sample;
   }
 

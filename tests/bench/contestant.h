@@ -35,6 +35,7 @@ struct Sample {
 class Contestant {
  public:
   virtual ~Contestant() = default;
+  // Every client makes at least one cycle, however short the run.
   virtual Sample Run(const Workload& workload, absl::Duration duration) = 0;
 };
 

@@ -38,7 +38,7 @@ class StubClient {
  private:
   void NextCycle() {
     cycle_start_ = test::Now();
-    if (cycle_start_ < run_.deadline) {
+    if (last_id_ == 0 || cycle_start_ < run_.deadline) {
       Send(acquire_);
     } else {
       done_ = true;
