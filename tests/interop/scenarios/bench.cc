@@ -44,6 +44,16 @@ struct Row {
     return times;
   }
 
+  // Also finds how many steps fill a turn, so that a slow disk does not lengthen the run.
+  void WarmUp(absl::Duration length, absl::Duration turn) {
+    for (const absl::Time end = Now() + length; Now() < end;) {
+      const absl::Time start = Now();
+      Take(steps_per_turn);
+      steps_per_turn = 1 + static_cast<int>(steps_per_turn * turn / (Now() - start));
+    }
+  }
+
+  int steps_per_turn = 10;
   std::string title;
   Program probe;
   std::vector<double> rates;
@@ -51,12 +61,14 @@ struct Row {
 };
 
 // Rows take turns, so that a slow spell of the disk falls on all alike.
-void Measure(std::list<Row>& rows, int warm_up, int steps) {
-  for (Row& row : rows) row.Take(warm_up);
+void Measure(std::list<Row>& rows, absl::Duration warm_up, absl::Duration turn) {
+  for (Row& row : rows) row.Take(1);
+  for (Row& row : rows) row.WarmUp(warm_up, turn);
   for (int round = 0; round < kRounds; ++round) {
     for (Row& row : rows) {
-      const std::vector<double> times = row.Take(steps);
-      row.rates.push_back(1000 * steps / std::accumulate(times.begin(), times.end(), 0.0));
+      const std::vector<double> times = row.Take(row.steps_per_turn);
+      row.rates.push_back(1000.0 * row.steps_per_turn /
+                          std::accumulate(times.begin(), times.end(), 0.0));
       row.times.insert(row.times.end(), times.begin(), times.end());
     }
   }
@@ -92,7 +104,7 @@ void Run() {
   const Gateway gateway(zookeeper.address(), {"--session_timeout=30s", "--zookeeper_tick=2s"});
 
   std::list<Row> rows = RowsOf("lock", gateway, zookeeper);
-  Measure(rows, 1200, 250);
+  Measure(rows, absl::Seconds(3), absl::Milliseconds(600));
   absl::PrintF("| Lock | Cycles/s | Slowest to fastest round | p50 ms | p99 ms |\n");
   absl::PrintF("|---|---|---|---|---|\n");
   for (const Row& row : rows) {
@@ -101,7 +113,7 @@ void Run() {
   }
 
   rows = RowsOf("join", gateway, zookeeper);
-  Measure(rows, 300, 60);
+  Measure(rows, absl::Seconds(1.5), absl::Milliseconds(400));
   absl::PrintF("\n| Join until seen | p50 ms | p99 ms |\n|---|---|---|\n");
   for (const Row& row : rows) absl::PrintF("| %s | %s", row.title, Percentiles(row));
 }
