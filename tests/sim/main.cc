@@ -53,7 +53,7 @@ int main(int argc, char** argv) {
   uint64_t digest = 0;
   for (uint64_t i = shard; i < absl::GetFlag(FLAGS_runs); i += shards) {
     const uint64_t seed = absl::GetFlag(FLAGS_seed) + i;
-    crash_note = absl::StrFormat("seed %d crashed\n", seed);
+    crash_note = absl::StrFormat("The signal came during seed %d.\n", seed);
     const sim::Report report = sim::Simulate(seed, trace);
     for (const auto& [what, count] : report.counts) counts[what] += count;
     digest = digest * 31 + report.digest;
