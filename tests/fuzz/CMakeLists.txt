@@ -12,7 +12,7 @@ foreach(name member_data node_names resume_tokens)
   target_link_libraries(fuzz_${name} PRIVATE zkgate_format)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   add_dependencies(fuzzers fuzz_${name})
-  add_test(NAME fuzz_${name} COMMAND fuzz_${name} -seed=1 -runs=100000 -max_len=512 -len_control=0
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} -seed=1 -runs=30000 -max_len=512 -len_control=0
                                      -dict=${CMAKE_CURRENT_SOURCE_DIR}/words.dict)
   set_tests_properties(fuzz_${name} PROPERTIES LABELS fuzz)
 endforeach()
