@@ -79,6 +79,9 @@ class Lock::Impl {
       // The timer may be late, and HELD must not outlast the stop-by time.
       machine_.Advance(now);
       info.state = StateOf(machine_.phase());
+      // After LOST the machine waits a moment for the cause, and work must stop meanwhile.
+      if (info.state == v1::LOCK_STATE_HELD && !machine_.MayWork(now))
+        info.state = v1::LOCK_STATE_SUSPENDED;
       info.position = machine_.position();
       info.time_left = std::max(machine_.stop_by() - now, absl::ZeroDuration());
       info.lease = machine_.lease();

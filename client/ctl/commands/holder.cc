@@ -22,8 +22,7 @@ constexpr double kKillWithLeft = 0.1;
 constexpr absl::Duration kUnleasedGrace = absl::Seconds(1);
 
 bool MayGoOn(const client::LockInfo& info) {
-  return info.state == v1::LOCK_STATE_HELD && !info.revoked &&
-         info.time_left > absl::ZeroDuration();
+  return info.state == v1::LOCK_STATE_HELD && !info.revoked;
 }
 
 // `now` is from before `info`, so that a pause between the two can only bring the deadlines closer.
@@ -44,7 +43,8 @@ Deadlines DeadlinesFor(absl::Time now, const client::LockInfo& info) {
 std::string WhyStopped(const client::LockInfo& info) {
   if (!info.loss.ok()) return std::string(info.loss.message());
   if (info.revoked) return "it was revoked";
-  if (info.state == v1::LOCK_STATE_SUSPENDED) return "the gateway cannot reach ZooKeeper";
+  if (info.state == v1::LOCK_STATE_SUSPENDED && info.time_left > absl::ZeroDuration())
+    return "the gateway cannot reach ZooKeeper";
   return "the lease was not renewed in time";
 }
 
