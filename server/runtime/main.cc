@@ -5,6 +5,7 @@
 #include <iostream>
 #include <variant>
 
+#include "absl/synchronization/mutex.h"
 #include "server/runtime/engine.h"
 #include "server/runtime/flags.h"
 #include "server/runtime/host.h"
@@ -33,6 +34,8 @@ int Serve(const Config& config) {
     (void)std::signal(number, [](int received) { _exit(128 + received); });
   }
   RaiseDescriptorLimit();
+  // Debian's Abseil has it on, and it takes a tenth of the gateway's time, all inside gRPC.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 
   Host host;
   Engine engine(config, host);

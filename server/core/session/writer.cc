@@ -19,6 +19,12 @@ constexpr size_t kRoundBytes = size_t{2} << 20;
 constexpr size_t kBatchOps = 512;
 constexpr size_t kOpOverhead = 64;
 
+bool NeedsZxid(const Write& write) {
+  return write.alone || write.ops.empty() ||
+         std::any_of(write.ops.begin(), write.ops.end(),
+                     [](const ZkOp& op) { return op.type != ZkOp::Type::kDelete; });
+}
+
 size_t WireBytes(const Write& write, size_t chroot_bytes) {
   size_t bytes = 0;
   for (const ZkOp& op : write.ops) {
@@ -38,6 +44,7 @@ struct Writer::Batch {
   std::vector<Part> parts;
   size_t ops = 0;
   size_t bytes = 0;
+  bool needs_zxid = false;
   bool closed = false;
   bool ends_round = false;
   absl::Time sent;
@@ -97,6 +104,7 @@ std::vector<std::shared_ptr<Writer::Batch>> Writer::TakeRound() {
     batch.bytes += bytes;
     round_bytes += bytes;
     batch.closed = write.alone;
+    batch.needs_zxid |= NeedsZxid(write);
     if (!write.directories.empty()) {
       const bool repeat = last_directory != nullptr && *last_directory == write.directories.back();
       directories += repeat ? 0 : write.directories.size();
@@ -139,7 +147,8 @@ void Writer::Send(const std::shared_ptr<Batch>& batch, const std::string& marker
     job->sent = true;
     request.ops.insert(request.ops.end(), job->write.ops.begin(), job->write.ops.end());
   }
-  request.ops.push_back({.type = ZkOp::Type::kSet, .path = marker});
+  if (batch->needs_zxid || batch->ops == 0)
+    request.ops.push_back({.type = ZkOp::Type::kSet, .path = marker});
   batch->sent = last_sent_ = context_.now();
   wire_.Send(std::move(request), [this, batch](ZkReply& reply) {
     if (batch->ends_round) --rounds_in_flight_;

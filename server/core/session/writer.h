@@ -28,13 +28,13 @@ struct Write {
 
 struct WriteResult {
   ZkCode code = ZkCode::kOk;  // kUnknown if it may or may not have applied.
-  int64_t zxid = 0;
+  int64_t zxid = 0;           // Not set for deletes, unless they went alone.
   std::vector<ZkOpResult> results = {};
   size_t culprit = 0;  // The op that was refused.
 };
 
 // Sends a session's writes in batches: whatever has queued when the window opens goes in one multi.
-// Each multi ends with a set of the session's marker node, whose stat gives the zxid.
+// A multi ends with a set of the session's marker node, whose stat gives the zxid.
 class Writer {
  public:
   using Callback = std::function<void(const WriteResult&)>;
