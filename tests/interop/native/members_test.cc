@@ -61,6 +61,7 @@ TEST_F(Spring, FindsOurMembersWithTheirMetadataAndStatus) {
   const std::string up = "[a http://app.example:80 {instance_status=UP, zone=zürich}]";
   Member first(channel_, {.service = "web", .id = "a", .lease = kLongLease});
   Change(first, InZone("zürich"));
+  first.KeepRenewing(absl::Seconds(1));  // Spring can take over a minute to start.
   EXPECT_THAT(Ask(Agent::kSpring, "services"), HasSubstr("web"));
   EXPECT_EQ(Ask(Agent::kSpring, "instances web"), up);
   EXPECT_EQ(Ask(Agent::kSpring, "balanced web"), up);
