@@ -34,6 +34,4 @@ target_link_libraries(
   PUBLIC zkgate_proto
   PRIVATE zkgate_client_machines gRPC::grpc++ Threads::Threads)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/ctl/CMakeLists.txt)
-  add_subdirectory(ctl)
-endif()
+add_subdirectory(ctl)

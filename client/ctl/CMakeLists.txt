@@ -33,6 +33,4 @@ target_link_libraries(zkgatectl PRIVATE zkgatectl_frame gRPC::grpc++ PkgConfig::
 # Loading shared libraries is most of the time that a short command takes.
 target_link_options(zkgatectl PRIVATE LINKER:--as-needed)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/nodes/CMakeLists.txt)
-  add_subdirectory(nodes)
-endif()
+add_subdirectory(nodes)
