@@ -14,6 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's are reserved.
 int getaddrinfo(const char* name, const char* service, const struct addrinfo* hints,
                 struct addrinfo** found) {
   __typeof__(getaddrinfo)* const real = dlsym(RTLD_NEXT, "getaddrinfo");
@@ -50,3 +51,4 @@ int connect(int socket, __CONST_SOCKADDR_ARG address, socklen_t size) {
   }
   return real(socket, &target, sizeof(target));
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -62,7 +62,8 @@ Cure FreezeClient(Cluster& cluster, int index) { return FreezeProcess(cluster.cl
 // Adds the ways to cut a process off, from all of its peers and from all but one.
 void AddCuts(const std::string& path, Target target, Cluster::Links& (Cluster::*links_of)(int),
              std::vector<Fault>& faults) {
-  const auto add = [&](const std::string& name, int spared, std::function<void(Proxy&)> cut) {
+  const auto add = [&](const std::string& name, int spared,
+                       const std::function<void(Proxy&)>& cut) {
     faults.push_back({absl::StrCat(path, ": ", name), target, [=](Cluster& cluster, int index) {
                         Cluster::Links& links = (cluster.*links_of)(index);
                         std::for_each(links.begin(), links.end() - spared, cut);
