@@ -212,5 +212,19 @@ TEST_F(Resume, AGatewayWhoseSessionCannotCoverTheLeaseLeavesTheClaimAlone) {
   EXPECT_EQ(OnlyChild("/locks/a"), node);
 }
 
+TEST_F(Resume, AWaiterWhoseTimeoutPassesInAnOutageCanStillResume) {
+  Holder holder(gateway(), {.name = "a"});
+  const Channel cut_off = NewGatewayBehindLink();
+  Waiter waiter(cut_off, {.name = "a", .wait_timeout = absl::Seconds(3), .lease = kLongLease});
+  link().Refuse();
+  EXPECT_THAT(waiter.AwaitEnd(), FailsWith(kUnavailable, ERROR_REASON_ZOOKEEPER_UNREACHABLE));
+  link().Heal();
+  ASSERT_TRUE(Eventually([&] { return IsServing(cut_off); }));
+  const Holder after_any_delete(cut_off, {.name = "b"});
+  const Waiter resumed(
+      gateway(), {.name = "a", .lease = kLongLease, .resume_token = waiter.first.resume_token()});
+  EXPECT_EQ(resumed.first.position(), 1U);
+}
+
 }  // namespace
 }  // namespace zkgate::test

@@ -178,10 +178,10 @@ void Claim::OnWaitTimer() {
   const bool late = now >= deadline_;
   if (phase_ == Phase::kWaiting) {
     if (!late) return wait_timer_.Set(deadline_);
-    Fail(!session_.healthy()
-             ? Unreachable()
-             : Error(absl::StatusCode::kDeadlineExceeded, v1::ERROR_REASON_BUSY,
-                     absl::StrCat("the lock ", Quote(queue_.directory()), " is busy")));
+    // UNAVAILABLE invites a resume, so the claim keeps its place.
+    if (!session_.healthy()) return Fail(Unreachable());
+    Fail(Error(absl::StatusCode::kDeadlineExceeded, v1::ERROR_REASON_BUSY,
+               absl::StrCat("the lock ", Quote(queue_.directory()), " is busy")));
     // It was never granted, so nobody is working on the strength of its lease.
     if (now >= keep_until_) Remove();
     return;
