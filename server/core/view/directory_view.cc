@@ -146,12 +146,12 @@ void DirectoryView::EndRound() {
     return std::any_of(nodes_.begin(), nodes_.end(),
                        [](const auto& node) { return IsMember(node.second.stat); });
   };
-  if (!std::exchange(torn_, false) || (++withheld_ > kMostWithheld && shows_something())) {
+  const bool torn = std::exchange(torn_, false);
+  if (!torn || (++withheld_ > kMostWithheld && shows_something())) {
     withheld_ = 0;
     shown_events_ = round_events_;
-    shown_zxid_ = std::max(children_zxid_, data_zxid_);
-    // Data that was read after a change that is not shown yet would claim too much.
-    revision_ = std::max(revision_, exact ? shown_zxid_ : children_zxid_);
+    revision_ = std::max({revision_, children_zxid_, data_zxid_});
+    if (!torn) complete_to_ = exact ? revision_ : std::max(complete_to_, children_zxid_);
     listener_.OnChildren(std::exchange(changed_, {}));
     WakeWaiters();
   }
@@ -180,10 +180,9 @@ void DirectoryView::WakeWaiters() {
 bool DirectoryView::Wake(const Waiter& waiter) {
   if (status_.ok()) {
     if (shown_events_ < waiter.events) return false;
-    // Another gateway may have shown any revision up to this.
-    const bool still_missing = missing_ && shown_events_ == events_;
-    revision_ =
-        std::max(revision_, still_missing ? waiter.zxid : std::min(waiter.zxid, shown_zxid_));
+    // Another gateway may have given a missing directory any revision up to this.
+    if (missing_ && shown_events_ == events_)
+      complete_to_ = revision_ = std::max(revision_, waiter.zxid);
     synced_ = true;
   }
   waiter.done();

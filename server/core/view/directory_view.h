@@ -43,9 +43,11 @@ class DirectoryView {
   const Child* Find(const std::string& name) const;
 
   const std::string& path() const { return path_; }
-  // A zxid. Two gateways that have the same children and data show the same one, unless the
-  // directory is missing.
+  // The zxid of the newest change that it shows. Two gateways that have the same children and data
+  // show the same one, unless the directory is missing.
   int64_t revision() const { return revision_; }
+  // It shows every change up to this zxid. While changes keep coming, that is less than revision().
+  int64_t complete_to() const { return complete_to_; }
   // Whether it has ever been in step with ZooKeeper.
   bool synced() const { return synced_; }
   bool stale() const { return stale_; }
@@ -95,7 +97,7 @@ class DirectoryView {
   bool missing_ = false;
   int64_t children_zxid_ = 0;
   int64_t data_zxid_ = 0;
-  int64_t shown_zxid_ = 0;
+  int64_t complete_to_ = 0;
   int64_t revision_ = 0;
   bool synced_ = false;
   bool stale_ = false;

@@ -27,7 +27,7 @@ class WatchCall : public SingleRequestCall<Request> {
 
  private:
   bool CanShowStale() const {
-    return feed_->view().synced() && feed_->view().revision() >= min_revision_;
+    return feed_->view().synced() && feed_->view().complete_to() >= min_revision_;
   }
 
   void OnOutOfReach() override {
