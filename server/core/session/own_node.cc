@@ -69,11 +69,7 @@ void OwnNode::Adopt(const std::string& name) {
 }
 
 void OwnNode::OnNotFound() {
-  // ZooKeeper never sweeps a container that has not had a child, so one that we may have made gets
-  // its child even if nobody wants it now.
-  if (!spec_.deletes.empty() || (removing_ && !made_directories_)) {
-    return Finish(End::kNotCreated, ZkCode::kUnknown);
-  }
+  if (!spec_.deletes.empty() || removing_) return Finish(End::kNotCreated, ZkCode::kUnknown);
   Create(Lineage(spec_.directory));
 }
 
@@ -150,6 +146,8 @@ void OwnNode::OnSessionExpired() {
 
 void OwnNode::Finish(End end, ZkCode code) {
   if (std::exchange(ended_, true)) return;
+  const bool cut_short = end == End::kExpired || code == ZkCode::kUnknown;
+  if (path_.empty() && made_directories_ && cut_short) session_.MakeSweepable(spec_.directory);
   write_.reset();
   read_.reset();
   expiry_.reset();

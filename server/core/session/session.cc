@@ -32,6 +32,22 @@ Writer::Handle Session::Barrier(std::function<void(int64_t)> done) {
   return Submit({}, [done = std::move(done)](const WriteResult& result) { done(result.zxid); });
 }
 
+void Session::MakeSweepable(const std::string& directory) {
+  for (const std::string& path : Lineage(directory)) GiveChild(path);
+}
+
+void Session::GiveChild(const std::string& directory) {
+  const std::string child = JoinPath(
+      directory, absl::StrCat("zkgate-", absl::Hex(context_.ports().host.Random()), "-sweep"));
+  giving_children_[directory] = Submit({.ops = {{.type = ZkOp::Type::kCreate, .path = child},
+                                                {.type = ZkOp::Type::kDelete, .path = child}},
+                                        .alone = true},
+                                       [this, directory](const WriteResult& result) {
+                                         giving_children_.erase(directory);
+                                         if (result.code == ZkCode::kUnknown) GiveChild(directory);
+                                       });
+}
+
 Health Session::health() const {
   const absl::Duration left = horizon_.time() - context_.now();
   if (left <= absl::ZeroDuration()) return Health::kLapsed;

@@ -2,6 +2,7 @@
 #define ZKGATE_SERVER_CORE_SESSION_SESSION_H_
 
 #include <functional>
+#include <map>
 #include <string>
 #include <utility>
 
@@ -59,6 +60,10 @@ class Session : private Writer::Listener {
   // Once `done` runs, reads and watches reflect everything that anyone wrote before this call.
   [[nodiscard]] Writer::Handle Barrier(std::function<void(int64_t zxid)> done);
 
+  // ZooKeeper sweeps a container only once it has had a child. This makes sure that the directory
+  // and its ancestors have, those that exist, with a child that nobody can see.
+  void MakeSweepable(const std::string& directory);
+
   Health health() const;
   bool healthy() const { return health() == Health::kHealthy; }
   // Not healthy, and not merely still making its first connection.
@@ -90,6 +95,7 @@ class Session : private Writer::Listener {
 
   void Open();
   void CreateMarker();
+  void GiveChild(const std::string& directory);
   void Tick();
   void ReportHealth();
   void Log(Severity severity, absl::string_view what) const;
@@ -102,6 +108,7 @@ class Session : private Writer::Listener {
   Wire wire_;
   Reader reader_;
   Writer writer_;
+  std::map<std::string, Writer::Handle> giving_children_;
   Horizon horizon_;
   Link link_ = Link::kClosed;
   int64_t id_ = 0;
