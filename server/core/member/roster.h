@@ -36,6 +36,8 @@ class Roster : public Feed {
   };
 
   void OnChildren(const std::set<std::string>& names) override;
+  // A first list has nothing true to say of a member that went unread.
+  int TornRoundsToSkip() const override { return 16; }
   void Update(const std::string& name);
   void Show(const std::string& id, v1::WatchMembersResponse& delta);
   Payload MakeSnapshot() const override;

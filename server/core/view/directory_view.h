@@ -32,6 +32,8 @@ class DirectoryView {
     virtual void OnChildren(const std::set<std::string>& names) = 0;
     // stale() or status() has changed.
     virtual void OnCondition() = 0;
+    // How many rounds with unread children a Sync lets pass in the hope of one without.
+    virtual int TornRoundsToSkip() const { return 0; }
   };
 
   DirectoryView(Session& session, std::string path, Listener& listener);
@@ -64,6 +66,7 @@ class DirectoryView {
     Writer::Handle barrier;
     int64_t zxid = 0;
     uint64_t events = 0;  // The round that it waits for starts after this many.
+    int skipped = 0;
   };
 
   void OnEvent();
@@ -75,7 +78,7 @@ class DirectoryView {
   void OnChild(const std::string& name, const ZkReply& reply);
   void EndRound();
   void WakeWaiters();
-  bool Wake(const Waiter& waiter);
+  bool Wake(Waiter& waiter);
   void OnHealthChanged();
 
   Session& session_;
@@ -92,6 +95,7 @@ class DirectoryView {
   bool in_round_ = false;
   size_t reads_left_ = 0;
   bool torn_ = false;
+  bool shown_torn_ = false;
   int withheld_ = 0;
 
   bool missing_ = false;
