@@ -19,7 +19,7 @@ namespace exclusion {
 void OnHolds(World& world, const Claim& claim);
 void OnNodeGone(World& world, const Claim& claim);
 // RevokeLock has answered that the holder is gone.
-void OnRevoked(World& world, const Lock& lock, const std::string& owner);
+void OnRevoked(World& world, const Lock& lock, const std::string& owner, int64_t token);
 }  // namespace exclusion
 
 // No claim passes one that still waits or holds. Lockers check for themselves that none starves.

@@ -34,9 +34,13 @@ void exclusion::OnNodeGone(World& world, const Claim& claim) {
              claim.kind == Claim::Kind::kLeased ? Show(claim.held_until) : "it is told");
 }
 
-void exclusion::OnRevoked(World& world, const Lock& lock, const std::string& owner) {
+void exclusion::OnRevoked(World& world, const Lock& lock, const std::string& owner, int64_t token) {
   world.Count("holders revoked");
-  if (std::ranges::count(lock.queue, owner, &Claim::owner) == 0) return;
+  const auto claim = std::ranges::find(lock.queue, owner, &Claim::owner);
+  if (claim == lock.queue.end()) return;
+  // A gateway that lost the reply to its create cannot tell that the node ever was, and queues
+  // again.
+  if ((*claim)->first_zxid != token && (*claim)->tellings.empty()) return;
   world.Fail(Guarantee::kExclusion, "RevokeLock returned while ", owner, " has its node");
 }
 

@@ -94,7 +94,7 @@ class Inspector final : public Client {
     const StreamId stream = Ask<v1::RevokeLockResponse>(
         "RevokeLock", request, [this, &lock](const Call& /*call*/, const auto& response) {
           for (const v1::Claim& revoked : response.revoked()) {
-            exclusion::OnRevoked(world_, lock, revoked.owner());
+            exclusion::OnRevoked(world_, lock, revoked.owner(), revoked.fencing_token());
           }
         });
     lock.revocations.push_back({&CallOf(stream), request.fencing_token(), request.force()});
