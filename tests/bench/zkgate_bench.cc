@@ -71,8 +71,8 @@ class Arena {
   Contestants NewContestants() const {
     Contestants all;
     all["curator"] = NewCurator(zookeeper_.address());
-    all["zkgate_client"] = NewClientLibrary(gateway_.address(), Release::kAwaited);
-    all["zkgate_client_nowait"] = NewClientLibrary(gateway_.address(), Release::kSent);
+    all["zkgate_client_await"] = NewClientLibrary(gateway_.address(), Release::kAwaited);
+    all["zkgate_client"] = NewClientLibrary(gateway_.address(), Release::kSent);
     all["zkgate_stubs"] = NewRawStubs(gateway_.address());
     return all;
   }
