@@ -19,7 +19,7 @@ option(ZKGATE_FUZZ "Build the fuzzers, with sanitizers; needs Clang" OFF)
 if(ZKGATE_SANITIZE OR ZKGATE_FUZZ)
   set(sanitizers -fsanitize=address,undefined $<$<BOOL:${ZKGATE_FUZZ}>:-fsanitize=fuzzer-no-link>)
   # Sanitizers make GCC see uninitialised values in the standard library.
-  add_compile_options(${sanitizers} -fno-sanitize-recover=all -O1 -g1 -fno-omit-frame-pointer
+  add_compile_options(${sanitizers} -fno-sanitize-recover=all -g1 -fno-omit-frame-pointer
                       $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
   add_link_options(${sanitizers})
 endif()

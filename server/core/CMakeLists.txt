@@ -1,6 +1,11 @@
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED)
 
+# Sanitized code is slow to optimise, but the simulator and the fuzzers need the speed.
+if(ZKGATE_SANITIZE OR ZKGATE_FUZZ)
+  add_compile_options(-O1)
+endif()
+
 # What is stored in ZooKeeper or kept by clients: node names, member data and resume tokens.
 file(GLOB format_sources CONFIGURE_DEPENDS format/*.cc)
 add_library(zkgate_format ${format_sources})

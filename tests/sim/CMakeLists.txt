@@ -1,6 +1,11 @@
 # The simulator is quick only when optimised, unlike the other tests.
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+# Sanitized code is slow to optimise, but the simulator and the fuzzers need the speed.
+if(ZKGATE_SANITIZE OR ZKGATE_FUZZ)
+  add_compile_options(-O1)
+endif()
+
 file(GLOB fake_sources CONFIGURE_DEPENDS base/*.cc zookeeper/*.cc)
 add_library(zkgate_fake_zookeeper ${fake_sources})
 target_include_directories(zkgate_fake_zookeeper PUBLIC ${PROJECT_SOURCE_DIR})
