@@ -1,6 +1,7 @@
 #include "tests/support/native_client.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 #include <zookeeper/zookeeper.h>
 
 #include <algorithm>
@@ -122,6 +123,10 @@ class NativeClient::Session {
     timeval timeout{};
     std::unique_lock lock(library_mutex);
     zookeeper_interest(handle_, &fd, &interest, &timeout);
+    // A server that is still starting can take a connection and never answer it, and the library
+    // would wait for two thirds of the session timeout.
+    if (zoo_state(handle_) != ZOO_ASSOCIATING_STATE) handshake_began_ = Now();
+    if (Now() - handshake_began_ > absl::Seconds(5)) shutdown(fd, SHUT_RDWR);
     lock.unlock();
     pollfd watched = {fd, POLLIN, 0};
     if ((interest & ZOOKEEPER_WRITE) != 0) watched.events |= POLLOUT;
@@ -133,6 +138,7 @@ class NativeClient::Session {
   }
 
   zhandle_t* handle_ = nullptr;
+  absl::Time handshake_began_ = Now();
   std::atomic<bool> stopping_ = false;
   std::thread pump_;
 };

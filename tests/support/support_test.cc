@@ -64,6 +64,21 @@ TEST(Proxy, LosesTheReplyToARequestThatApplied) {
   EXPECT_TRUE(proxied.Exists("/lost"));
 }
 
+TEST(NativeClient, DialsAgainWhenItsHandshakeGoesUnanswered) {
+  Proxy proxy(ZooKeeper::Shared().address());
+  NativeClient client(proxy.address(), absl::Minutes(10));
+  client.Create("/redial");
+  ZooKeeper frozen;
+  frozen.Freeze();
+  proxy.Retarget(frozen.address());
+  proxy.DropRepliesAfter(std::string(4, '\0'));  // The handshake's protocol version.
+  proxy.Reset();
+  ASSERT_TRUE(Eventually([&] { return proxy.dropping_replies(); }));
+  proxy.Retarget(ZooKeeper::Shared().address());
+  proxy.Heal();
+  EXPECT_TRUE(client.Exists("/redial"));
+}
+
 TEST(Proxy, ABlackHoleLetsASessionExpire) {
   Proxy proxy(ZooKeeper::Shared().address());
   NativeClient direct(ZooKeeper::Shared().address());
